@@ -1,0 +1,1 @@
+"""Finds objects by their outline."""

@@ -1,0 +1,1 @@
+"""The contour discriminant, and the search for outlines that it ranks."""

@@ -1,0 +1,1 @@
+"""Models and a frame in; ranked detections, particles and masks out."""

@@ -1,0 +1,44 @@
+"""Plain polygons: (P, 2) arrays of x, y."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from contour_localiser.geometry.shapes import Floats
+
+
+def signed_area(points: Floats) -> float:
+    """The enclosed area, positive if the points run clockwise in the image."""
+    x, y = points.T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def resample(points: Floats, count: int, closed: bool = True) -> Floats:
+    """`count` points at equal distances along the polygon; an open one keeps both its ends."""
+    path = np.vstack([points, points[:1]]) if closed else points
+    along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(path, axis=0).T))])
+    at = np.linspace(0, along[-1], count, endpoint=not closed)
+    return np.column_stack([np.interp(at, along, axis) for axis in path.T])
+
+
+def distances(points: Floats, polygon: Floats, closed: bool = True) -> Floats:
+    """The distance from each of (P, 2) points to the nearest side of the polygon."""
+    start = polygon if closed else polygon[:-1]
+    side = np.roll(polygon, -1, axis=0)[: len(start)] - start
+    dx, dy = points[:, :1] - start[:, 0], points[:, 1:] - start[:, 1]
+    length = np.maximum((side**2).sum(axis=1), 1e-12)
+    share = np.clip((dx * side[:, 0] + dy * side[:, 1]) / length, 0, 1)
+    return np.sqrt(((dx - share * side[:, 0]) ** 2 + (dy - share * side[:, 1]) ** 2).min(axis=1))
+
+
+def fill(canvas: NDArray[np.uint8], points: Floats, value: int = 255) -> NDArray[np.uint8]:
+    """Paint the pixels whose centres lie inside the polygon, and return the canvas."""
+    # fillPoly also paints the pixels that the boundary touches, so pull it in by that much.
+    side = np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)
+    reach = np.abs(side).max(axis=1, keepdims=True) / np.maximum(
+        (side**2).sum(axis=1, keepdims=True), 1e-12
+    )
+    inward = side[:, ::-1] * [-1, 1] * reach * np.sign(signed_area(points))
+    corners = np.clip(np.rint((points + inward / 2) * 16), -(2**24), 2**24).astype(np.int32)
+    cv2.fillPoly(canvas, [corners], (value,), shift=4)
+    return canvas

@@ -1,0 +1,79 @@
+"""Shape vectors: where a taught outline lies in a frame.
+
+A shape is (u, v, a11, a12, a21, a22, p1, p2, d1 ... dK). It takes the point x of the outline,
+centred on its centroid, to
+
+    (u, v) + A q / (1 + p . q),    q = x + sum_k d_k mode_k(x).
+
+The shape spaces nest: translation frees (u, v), similarity and affine free more of A, and
+projective frees p as well. Only outlines of a class have deformation modes.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.floating]
+
+FIELDS = ("u", "v", "a11", "a12", "a21", "a22", "p1", "p2")
+RIGID = len(FIELDS)
+FREEDOM = {"translation": 2, "similarity": 4, "affine": 6, "projective": 8}
+
+
+def from_affine(affine: ArrayLike, modes: int = 0) -> Floats:
+    """(..., 2, 3) matrices as (..., 8 + modes) shapes."""
+    matrix = np.asarray(affine, dtype=np.float64)
+    shapes = np.zeros((*matrix.shape[:-2], RIGID + modes))
+    shapes[..., :2] = matrix[..., 2]
+    shapes[..., 2:6] = matrix[..., :2].reshape(*matrix.shape[:-2], 4)
+    return shapes
+
+
+def to_affine(shapes: Floats) -> Floats:
+    """The (..., 2, 3) affine part: exact at the centroid, and everywhere without perspective."""
+    return shapes[..., [2, 3, 0, 4, 5, 1]].reshape(*shapes.shape[:-1], 2, 3)
+
+
+def linear_part(shapes: Floats) -> Floats:
+    """The (..., 2, 2) matrices A."""
+    return shapes[..., 2:6].reshape(*shapes.shape[:-1], 2, 2)
+
+
+def transform(shapes: Floats, points: Floats, modes: Floats | None = None) -> Floats:
+    """Place (P, 2) points, with their (K, P, 2) modes, by (..., 8 + K) shapes: (..., P, 2)."""
+    if modes is not None and len(modes):
+        points = points + np.tensordot(shapes[..., RIGID:], modes, 1)
+    depth = np.maximum(1 + points @ shapes[..., 6:8, None], 0.2)
+    return (points / depth) @ np.swapaxes(linear_part(shapes), -1, -2) + shapes[..., None, :2]
+
+
+def compose(shapes: Floats, inner: Floats) -> Floats:
+    """The shapes that first map the outline by the (..., 2, 2) matrices `inner`."""
+    linear = linear_part(shapes) @ inner
+    composed = np.array(np.broadcast_to(shapes, (*linear.shape[:-2], shapes.shape[-1])))
+    composed[..., 2:6] = linear.reshape(*linear.shape[:-2], 4)
+    composed[..., 6:8] = (shapes[..., None, 6:8] @ inner)[..., 0, :]
+    return composed
+
+
+def decompose(shapes: Floats) -> tuple[Floats, Floats, NDArray[np.complexfloating]]:
+    """Split A into (scale, rotation in radians, skew).
+
+    On complex points A z = a (z + skew * conj(z)). The scale is A's larger singular value, which
+    tilting leaves alone, and |skew| = tan(tilt / 2)^2. A mirrored A has |skew| > 1.
+    """
+    a11, a12, a21, a22 = (shapes[..., k] for k in range(2, 6))
+    direct = (a11 + a22 + 1j * (a21 - a12)) / 2
+    mirrored = (a11 - a22 + 1j * (a21 + a12)) / 2
+    skew = mirrored / np.where(direct == 0, 1e-12, direct)
+    return np.abs(direct) + np.abs(mirrored), np.angle(direct), skew
+
+
+def assemble(centre: ArrayLike, scale: ArrayLike, rotation: ArrayLike, skew: ArrayLike) -> Floats:
+    """The (..., 8) shapes that `decompose` splits into these parts."""
+    direct = np.asarray(scale) / (1 + np.abs(skew)) * np.exp(1j * np.asarray(rotation))
+    mirrored = direct * np.asarray(skew)
+    shapes = np.zeros((*mirrored.shape, RIGID))
+    shapes[..., :2] = centre
+    shapes[..., 2], shapes[..., 4] = (direct + mirrored).real, (direct + mirrored).imag
+    shapes[..., 5], shapes[..., 3] = (direct - mirrored).real, (mirrored - direct).imag
+    return shapes

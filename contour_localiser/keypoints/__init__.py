@@ -1,0 +1,1 @@
+"""Keypoints, their classifier and the Delaunay MRF."""

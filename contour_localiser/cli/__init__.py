@@ -1,0 +1,1 @@
+"""The `contour-localiser` command. Each subcommand is a module here."""

@@ -1,0 +1,1 @@
+"""Pictures, annotations, frame sources, records and messages: what goes in and comes out."""

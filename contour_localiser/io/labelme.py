@@ -1,0 +1,60 @@
+"""Read LabelMe files. Their points are positions on a canvas, so pixel centres are at +0.5."""
+
+import base64
+from typing import Any
+
+import cv2
+import numpy as np
+
+from contour_localiser.io.paths import PictureSearch, portable
+from contour_localiser.io.regions import (
+    Labelled,
+    Region,
+    as_points,
+    box_region,
+    pieced_region,
+    traced,
+)
+
+
+def read_labelme(document: dict[str, Any], find: PictureSearch) -> Labelled:
+    """The file's picture. Shapes of one label and one group are pieces of one object."""
+    groups: dict[object, list[Region]] = {}
+    for number, shape in enumerate(document["shapes"]):
+        if region := _region(shape):
+            grouped = shape.get("group_id") is not None and region.closed and not region.is_box
+            key = (region.category, shape["group_id"]) if grouped else number
+            groups.setdefault(key, []).append(region)
+    regions = [_joined(group) for group in groups.values()]
+    size = int(document.get("imageWidth") or 0), int(document.get("imageHeight") or 0)
+    name = str(portable(document.get("imagePath") or ""))
+    return Labelled(name, find(name), size, tuple(filter(None, regions)))
+
+
+def _joined(group: list[Region]) -> Region | None:
+    if len(group) == 1:
+        return group[0]
+    pieces = [piece for region in group for piece in (region.points, *region.others)]
+    return pieced_region(pieces, group[0].category)
+
+
+def _region(shape: dict[str, Any]) -> Region | None:
+    kind, category = shape.get("shape_type") or "polygon", str(shape.get("label") or "").strip()
+    if kind in ("point", "points", "line") or not shape["points"]:
+        return None
+    points = as_points(shape["points"]) - 0.5
+    if kind == "rectangle":
+        return box_region(points, category)
+    if kind == "circle":
+        centre, rim = points
+        angles = np.linspace(0, 2 * np.pi, 90, endpoint=False)
+        unit = np.column_stack([np.cos(angles), np.sin(angles)])
+        return Region(centre + np.linalg.norm(rim - centre) * unit, category)
+    if kind == "mask":
+        encoded = np.frombuffer(base64.b64decode(shape["mask"]), np.uint8)
+        patch = cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE) if encoded.size else None
+        if patch is None:
+            raise ValueError(f"the mask of {category!r} is damaged")
+        corner = np.trunc(points[0] + 0.5)
+        return pieced_region([piece + corner for piece in traced(patch > 0)], category)
+    return Region(points, category, closed=kind != "linestrip")

@@ -1,0 +1,118 @@
+"""Read and write picture files. Pictures come out upright, as a viewer shows them."""
+
+import warnings
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from contour_localiser.errors import InputError, OutputError
+from contour_localiser.files import PathLike, replacing
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.images import MAX_PIXELS, Image, as_image, check_size
+from contour_localiser.io.paths import reading
+
+SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".tif", ".tiff", ".webp", ".jp2"}
+    | {".pbm", ".pgm", ".ppm", ".pnm"}
+)
+
+_ORIENTATION_TAG = 0x0112
+# What each EXIF orientation asks of a viewer, in this order: transpose, flip x, flip y.
+_TURNS = {
+    2: (False, True, False),
+    3: (False, True, True),
+    4: (False, False, True),
+    5: (True, False, False),
+    6: (True, True, False),
+    7: (True, True, True),
+    8: (True, False, True),
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file stores its pixels: their (width, height), and the turn that sets them upright."""
+
+    stored: tuple[int, int]
+    transpose: bool = False
+    flip_x: bool = False
+    flip_y: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The (width, height) of the upright picture."""
+        return self.stored[::-1] if self.transpose else self.stored
+
+    def upright_pixels(self, pixels: NDArray) -> NDArray:
+        """Turn the stored pixels upright."""
+        pixels = pixels.swapaxes(0, 1) if self.transpose else pixels
+        return pixels[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+
+    def upright_points(self, points: Floats) -> Floats:
+        """Where (P, 2) points of the stored pixels lie in the upright picture."""
+        points = points[:, ::-1] if self.transpose else points
+        return np.where([self.flip_x, self.flip_y], np.subtract(self.size, 1) - points, points)
+
+
+def read_layout(path: PathLike) -> Layout:
+    """Read a picture's header, and refuse it if it is past the limits of size."""
+    import PIL.Image
+
+    with reading(path) as file, file.open("rb") as stream, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            picture = PIL.Image.open(stream)
+            # PNG's own getexif would decode the pixels. TIFF decoders turn the picture themselves.
+            turned = "exif" in picture.info and picture.format != "TIFF"
+            orientation = picture.getexif().get(_ORIENTATION_TAG, 1) if turned else 1
+        except PIL.Image.DecompressionBombError as error:
+            raise InputError(f"{path} has over {MAX_PIXELS // 10**6} million pixels") from error
+        except (OSError, ValueError, SyntaxError) as error:
+            raise InputError(f"{path} is damaged, or not a picture (PNG, JPEG, TIFF...)") from error
+    try:
+        check_size(*picture.size)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return Layout(picture.size, *_TURNS.get(orientation, ()))
+
+
+def read_pixels(path: PathLike) -> tuple[NDArray, NDArray[np.float32] | None]:
+    """A picture's grey or BGR values at their own depth, and its opacity if that varies."""
+    layout = read_layout(path)
+    with reading(path) as file:
+        pixels = cv2.imdecode(np.frombuffer(file.read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise InputError(f"{path} is cut off or damaged, or OpenCV cannot decode its format")
+    pixels = layout.upright_pixels(pixels)
+    if pixels.shape[2:] != (4,):
+        return pixels, None
+    alpha = pixels[..., 3]
+    return pixels[..., :3], alpha.astype(np.float32) / alpha.max() if np.ptp(alpha) else None
+
+
+def read_image(path: PathLike) -> Image:
+    """Read a picture as 8-bit grey or BGR.
+
+    A cut-out is laid on white, or on black if it is light itself: what a file holds under its
+    transparent pixels is arbitrary, and would be taught as edges.
+    """
+    pixels, opacity = read_pixels(path)
+    image = as_image(pixels)
+    if opacity is None:
+        return image
+    backdrop = np.full_like(image, 0 if image[opacity > 0.5].mean() > 160 else 255)
+    return as_image(cv2.blendLinear(image, backdrop, opacity, 1 - opacity))
+
+
+def write_image(path: PathLike, image: Image) -> None:
+    """Write a picture in the format that its suffix names. A failure leaves the old file whole."""
+    with replacing(path) as scratch:
+        try:
+            done, encoded = cv2.imencode(scratch.suffix, image)
+        except cv2.error:
+            done = False
+        if not done:
+            raise OutputError(f"cannot write {path} in that format; name it .png or .jpg")
+        scratch.write_bytes(encoded.tobytes())

@@ -1,0 +1,40 @@
+"""The topics on which a node publishes each frame's results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rclpy.node import Node
+
+from contour_localiser.io.messages import IMAGE, OUTPUTS, STRING, Answer
+from contour_localiser.ros.interfaces import LATCHED, MESSAGES, message_type
+
+
+class Outputs:
+    """Reliable publishers, which any subscriber matches. A message is built only if it has one."""
+
+    def __init__(self, node: Node) -> None:
+        self._targets = node.create_publisher(message_type(STRING), "~/targets", LATCHED)
+        self._publishers: dict[str, Any] = {}
+        for name, kind in OUTPUTS.items():
+            try:
+                depth = 3 if kind == IMAGE else 10
+                self._publishers[name] = node.create_publisher(
+                    message_type(kind), f"~/{name}", depth
+                )
+            except ImportError as error:
+                node.get_logger().info(f"~/{name} is off: {error.name} is not installed")
+
+    def wanted(self) -> list[str]:
+        """The outputs that have a subscriber."""
+        return [name for name, topic in self._publishers.items() if topic.get_subscription_count()]
+
+    def announce(self, names: Sequence[str]) -> None:
+        """Publish the model name behind each `target` number."""
+        self._targets.publish(MESSAGES.targets(names))
+
+    def publish(self, answer: Answer, empty_masks: bool) -> None:
+        """Publish one frame's results, the small messages first."""
+        empty = {"mask": answer.selected is None, "instances": not answer.result}
+        for name in self.wanted():
+            if empty_masks or not empty.get(name):
+                self._publishers[name].publish(getattr(MESSAGES, name)(answer))

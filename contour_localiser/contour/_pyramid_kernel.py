@@ -1,0 +1,201 @@
+"""Image pyramid, colour gradients and thinned edges. See `pyramid.py` for the layouts."""
+
+import cython as cy
+
+
+def split(image: cy.uchar[:, ::1], step: cy.int, planes: cy.uchar[:, :, ::1]) -> None:
+    """Copy rows of `step` interleaved channels into one plane or three."""
+    width: cy.Py_ssize_t = planes.shape[2]
+    x: cy.Py_ssize_t
+    y: cy.Py_ssize_t
+    row: cy.p_uchar
+    blue: cy.p_uchar
+    green: cy.p_uchar
+    red: cy.p_uchar
+    with cy.nogil:
+        for y in range(planes.shape[1]):
+            row = cy.address(image[y, 0])
+            blue = cy.address(planes[0, y, 0])
+            if step == 1:
+                memcpy(blue, row, width)
+            elif planes.shape[0] == 1:
+                for x in range(width):
+                    blue[x] = row[3 * x]
+            else:
+                green = cy.address(planes[1, y, 0])
+                red = cy.address(planes[2, y, 0])
+                for x in range(width):
+                    blue[x] = row[3 * x]
+                    green[x] = row[3 * x + 1]
+                    red[x] = row[3 * x + 2]
+
+
+def halve(planes: cy.uchar[:, :, ::1], halved: cy.uchar[:, :, ::1]) -> None:
+    """Average 2x2 blocks."""
+    width: cy.Py_ssize_t = halved.shape[2]
+    c: cy.Py_ssize_t
+    x: cy.Py_ssize_t
+    y: cy.Py_ssize_t
+    upper: cy.p_uchar
+    lower: cy.p_uchar
+    out: cy.p_uchar
+    total: cy.ushort
+    with cy.nogil:
+        for c in range(halved.shape[0]):
+            for y in range(halved.shape[1]):
+                upper = cy.address(planes[c, 2 * y, 0])
+                lower = cy.address(planes[c, 2 * y + 1, 0])
+                out = cy.address(halved[c, y, 0])
+                for x in range(width):
+                    total = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2
+                    out[x] = total >> 2
+
+
+@cy.cfunc
+@cy.inline
+@cy.nogil
+@cy.exceptval(check=False)
+def _sobel(
+    row: cy.p_uchar, width: cy.Py_ssize_t, count: cy.Py_ssize_t, work: cy.p_short, first: cy.bint
+) -> cy.void:
+    """Raise the gx, gy and magnitude rows of `work` to this plane's, where that is stronger."""
+    above: cy.p_uchar = row - width
+    below: cy.p_uchar = row + width
+    gxs: cy.p_short = work
+    gys: cy.p_short = work + count
+    magnitudes: cy.p_short = work + 2 * count
+    x: cy.Py_ssize_t
+    for x in range(1, count - 1):
+        falling: cy.short = below[x + 1] - above[x - 1]
+        rising: cy.short = above[x + 1] - below[x - 1]
+        gx: cy.short = falling + rising + 2 * (row[x + 1] - row[x - 1])
+        gy: cy.short = falling - rising + 2 * (below[x] - above[x])
+        ax: cy.short = max(gx, cy.cast(cy.short, -gx))
+        ay: cy.short = max(gy, cy.cast(cy.short, -gy))
+        magnitude: cy.short = max(ax, ay) + (min(ax, ay) >> 1)
+        old: cy.short = 0 if first else magnitudes[x]
+        keep: cy.short = -(old > magnitude)
+        gxs[x] = (gxs[x] & keep) | (gx & ~keep)
+        gys[x] = (gys[x] & keep) | (gy & ~keep)
+        magnitudes[x] = max(old, magnitude)
+
+
+def quiet_level(planes: cy.uchar[:, :, ::1]) -> int:
+    """The lower quartile of the gradient's magnitude on a sparse grid, clipped areas aside."""
+    height: cy.Py_ssize_t = planes.shape[1]
+    width: cy.Py_ssize_t = planes.shape[2]
+    counts: cy.int[128]
+    work: cy.short[9]
+    total: cy.int = 0
+    level: cy.int = 0
+    c: cy.Py_ssize_t
+    x: cy.Py_ssize_t
+    y: cy.Py_ssize_t = 1
+    memset(counts, 0, cy.sizeof(counts))
+    memset(work, 0, cy.sizeof(work))
+    with cy.nogil:
+        while y < height - 1:
+            x = 1
+            while x < width - 1:
+                for c in range(planes.shape[0]):
+                    _sobel(cy.address(planes[c, y, x - 1]), width, 3, work, c == 0)
+                if 0 < planes[0, y, x] < 255:
+                    counts[min(work[7], 127)] += 1
+                    total += 1
+                x += width // 24 + 1
+            y += height // 18 + 1
+        total = total // 4 - counts[0]
+        while total > 0:
+            level += 1
+            total -= counts[level]
+    return level
+
+
+def find_edges(
+    planes: cy.uchar[:, :, ::1],
+    top: cy.Py_ssize_t,
+    bottom: cy.Py_ssize_t,
+    contrast: cy.float,
+    gradients: cy.int[:, ::1],
+    edges: cy.int[:, ::1],
+    work: cy.short[:, ::1],
+) -> None:
+    """Fill rows `top` to `bottom` of `gradients`, and of `edges` unless that is empty.
+
+    work: (4, 3 W) zeros: a ring of three rows of gx, gy and magnitude, and a row of flags.
+    """
+    height: cy.Py_ssize_t = planes.shape[1]
+    width: cy.Py_ssize_t = planes.shape[2]
+    c: cy.Py_ssize_t
+    x: cy.Py_ssize_t
+    y: cy.Py_ssize_t
+    row: cy.p_short
+    out: cy.p_short
+    with cy.nogil:
+        for y in range(top - 1, bottom + 1):
+            row = cy.address(work[(y + 3) % 3, 0])
+            if 0 < y < height - 1:
+                _sobel(cy.address(planes[0, y, 0]), width, width, row, True)
+                for c in range(1, planes.shape[0]):
+                    _sobel(cy.address(planes[c, y, 0]), width, width, row, False)
+            else:
+                memset(row, 0, 6 * width)
+            if top <= y < bottom:
+                out = cy.cast(cy.p_short, cy.address(gradients[y, 0]))
+                for x in range(width):
+                    out[2 * x] = row[x]
+                    out[2 * x + 1] = row[width + x]
+            if y > top and edges.shape[0]:
+                _thin(
+                    cy.address(work[(y + 1) % 3, 2 * width]),
+                    cy.address(work[(y + 2) % 3, 0]),
+                    row + 2 * width,
+                    width,
+                    contrast,
+                    cy.address(work[3, 0]),
+                    cy.address(edges[y - 1, 0]),
+                )
+
+
+@cy.cfunc
+@cy.nogil
+@cy.exceptval(check=False)
+def _thin(
+    above: cy.p_short,
+    row: cy.p_short,
+    below: cy.p_short,
+    width: cy.Py_ssize_t,
+    contrast: cy.float,
+    flags: cy.p_short,
+    out: cy.p_int,
+) -> cy.void:
+    """List the row's pixels whose magnitude peaks across the edge, after their count."""
+    gys: cy.p_short = row + width
+    magnitudes: cy.p_short = row + 2 * width
+    least: cy.short = cy.cast(cy.short, 0.5 * contrast)
+    found: cy.p_int = out + 1
+    count: cy.Py_ssize_t = 0
+    x: cy.Py_ssize_t
+    for x in range(1, width - 1):
+        ax: cy.short = max(row[x], cy.cast(cy.short, -row[x]))
+        ay: cy.short = max(gys[x], cy.cast(cy.short, -gys[x]))
+        across: cy.short = max(magnitudes[x - 1], cy.cast(cy.short, magnitudes[x + 1] - 1))
+        down: cy.short = max(above[x], cy.cast(cy.short, below[x] - 1))
+        flags[x] = magnitudes[x] > max(across if ax > ay else down, least)
+    for x in range(1, width - 1):
+        found[count] = x
+        count += flags[x]
+    out[0] = count
+    kept: cy.p_short = flags + width
+    for x in range(count):
+        kept[2 * x] = row[found[x]]
+        kept[2 * x + 1] = gys[found[x]]
+    for x in range(count):
+        gx: cy.float = kept[2 * x]
+        gy: cy.float = kept[2 * x + 1]
+        magnitude: cy.float = sqrtf(gx * gx + gy * gy)
+        # The angle on a diamond is within 4 degrees of that on a circle.
+        turn: cy.float = 8 * fabsf(gy) / (fabsf(gx) + fabsf(gy))
+        angle: cy.int = cy.cast(cy.int, (turn if gx * gy > 0 else 16 - turn) + 0.5) & 15
+        strength: cy.int = cy.cast(cy.int, 15.9 * magnitude / (magnitude + contrast))
+        found[x] = (found[x] << 8) | (strength << 4) | angle

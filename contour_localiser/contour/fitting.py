@@ -1,0 +1,148 @@
+"""Local maximisation: move shapes onto the edges that their measurement lines find."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from contour_localiser.contour.pyramid import Pyramid
+from contour_localiser.contour.template import Template
+from contour_localiser.errors import InputError
+from contour_localiser.geometry.prior import Box, Prior
+from contour_localiser.geometry.shapes import RIGID, Floats
+from contour_localiser.kernels import load_kernel
+from contour_localiser.tune import T
+
+_kernel = load_kernel("contour._fit_kernel")
+
+MAX_PARAMETERS = 16
+MAX_REACH = 8
+# The rows of `Fit.lines`.
+X, Y, NORMAL_X, NORMAL_Y, OFFSET, STRENGTH, CLUTTER, SEEN, WEIGHT = range(9)
+_PINNED = 1e-6
+
+
+class Step(NamedTuple):
+    """One look along the lines.
+
+    size: the outline is looked at as if it were this many pixels in size, which sets the octave
+        and the spacing of the samples.
+    reach: samples on each side of the outline, up to `MAX_REACH`.
+    free: how many of the leading parameters may move.
+    smooth: whether to interpolate between pixels.
+    """
+
+    size: float
+    reach: int
+    free: int = MAX_PARAMETERS
+    smooth: bool = False
+
+
+class Schedule:
+    """Steps on a number of lines. The last one measures the result, and moves nothing."""
+
+    def __init__(self, lines: int, *steps: Step) -> None:
+        self.lines = lines
+        self.steps = np.array(steps, np.float32)
+        if not all(0 < step.reach <= MAX_REACH and step.size >= 1 for step in steps):
+            raise InputError(f"a step needs a size, and a reach from 1 to {MAX_REACH}: {steps}")
+
+
+ROUGH = Schedule(32, Step(T("r0", 20.0), T("k0", 4), 6), Step(T("r1", 24.0), 3, 6), Step(T("r2", 28.0), 2, 6), Step(T("r2", 28.0), 2))
+CLOSE = Schedule(64, Step(T("c0", 32.0), 4), Step(T("c1", 48.0), 3), Step(T("c1", 48.0), 2), Step(T("c1", 48.0), 5))
+EXACT = Schedule(128, *[Step(100, 3, smooth=True)] + [Step(150, 2, smooth=True)] * 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """N fitted shapes, and what their lines measured.
+
+    shapes: (N, 8 + K).
+    summaries: (N, 4) support by edges from 0 to 1, then in pixels the outline's size, the spacing
+        of the samples, and the typical distance to an edge.
+    lines: (N, 9, R) for each line its place and normal; its best feature's offset in pixels and
+        strength from 0 to 1; the strengths of all its features, summed; whether it is in the
+        frame; and its weight in the fit.
+    systems: (N, 8 + K, 32 + R) for each local coordinate its row of the Cholesky factor of the
+        normal equations, the change of shape that it makes, and the change of each line's offset.
+    """
+
+    shapes: Floats
+    summaries: Floats
+    lines: Floats
+    systems: Floats
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def __getitem__(self, index: np.ndarray | slice | list[int]) -> "Fit":
+        return Fit(self.shapes[index], self.summaries[index], self.lines[index], self.systems[index])
+
+    @staticmethod
+    def join(fits: "list[Fit]") -> "Fit":
+        return Fit(*map(np.concatenate, zip(*(vars(fit).values() for fit in fits), strict=True)))
+
+    @property
+    def support(self) -> Floats:
+        return self.summaries[:, 0]
+
+    @property
+    def sizes(self) -> Floats:
+        return self.summaries[:, 1]
+
+
+class Fitter:
+    """Fits one template's shapes, within a prior's bounds for frames of one size."""
+
+    def __init__(self, template: Template, prior: Prior, size: tuple[int, int], box: Box) -> None:
+        self.template = template
+        self.length = RIGID + len(template.modes)
+        low, high = prior.scales(size)
+        middle, half = prior.rotations
+        # How far each local coordinate is expected to stray, as a share of the outline's size.
+        spreads = [1, 1, math.log(high / low), min(half, template.turn_spread)]
+        spreads += [prior.max_skew] * 2 + [template.lean_spread * (prior.freedom > 6)] * 2
+        spreads += list(template.mode_spreads)
+        moments = template.outline.moments
+        rows = (
+            [*box, low, high, middle, half, prior.max_skew, T("aside", 0.7), T("window", 0.8), T("cauchy", 2.0)],
+            np.maximum(spreads, _PINNED),
+            [*moments.flat[[0, 1, 3]], math.sqrt(np.linalg.det(moments)), template.outline.radius],
+        )
+        self._constants = np.zeros((3, MAX_PARAMETERS), np.float32)
+        for constants, row in zip(self._constants, rows, strict=True):
+            constants[: len(row)] = row
+
+    def fit(
+        self,
+        pyramid: Pyramid,
+        shapes: Floats,
+        schedule: Schedule,
+        *,
+        lines: bool = False,
+        systems: bool = False,
+    ) -> Fit:
+        """Fit (N, 8) or (N, 8 + K) shapes. `lines` and `systems` are left empty unless asked for."""
+        count = len(shapes)
+        fit = Fit(
+            np.zeros((count, self.length), np.float32),
+            np.empty((count, 4), np.float32),
+            np.empty((count, 9 * lines, schedule.lines), np.float32),
+            np.zeros((count, self.length * systems, 32 + schedule.lines), np.float32),
+        )
+        fit.shapes[:, : shapes.shape[1]] = shapes
+        _kernel.fit(
+            pyramid.gradients,
+            pyramid.table,
+            pyramid.contrast,
+            pyramid.finest,
+            self.template.lines(schedule.lines),
+            self._constants,
+            schedule.steps,
+            fit.shapes,
+            fit.summaries,
+            fit.lines,
+            fit.systems,
+        )
+        return fit

@@ -1,0 +1,30 @@
+"""Drop repeated candidates, and gather the rest into instances."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contour_localiser.contour.fitting import Fit
+from contour_localiser.contour.template import Template
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.kernels import load_kernel
+
+_kernel = load_kernel("contour._overlap_kernel")
+
+
+def best_distinct(
+    fit: Fit, scores: Floats, template: Template, tolerance: float, most: int
+) -> NDArray[np.intp]:
+    """The indices of up to `most` best shapes, no two within `tolerance` sizes of each other."""
+    kept = np.empty(min(most, len(fit)), np.intp)
+    moments = template.outline.moments.astype(np.float32)
+    turns = template.turns.reshape(-1, 4).astype(np.float32)
+    order = np.argsort(-scores, kind="stable")
+    return kept[: _kernel.distinct(fit.shapes, fit.sizes, order, moments, turns, tolerance, kept)]
+
+
+def owners(rings: Floats, models: NDArray[np.integer]) -> NDArray[np.int32]:
+    """For (N, 2, R) polygons, best first and R at most 128, the best one of each one's instance."""
+    owner = np.empty(len(rings), np.int32)
+    boxes = np.empty((len(rings), 5), np.float32)
+    _kernel.group(np.ascontiguousarray(rings, np.float32), models.astype(np.int32), boxes, owner)
+    return owner

@@ -1,0 +1,43 @@
+"""The posterior over an instance's shape, by importance sampling around its modes."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contour_localiser.contour.fitting import MAX_PARAMETERS, Fit
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.kernels import load_kernel
+from contour_localiser.tune import T
+
+_kernel = load_kernel("contour._posterior_kernel")
+
+# Neighbouring lines see the same pixels, so each counts as this share of a measurement.
+_POWER = T("ppower", 0.2)
+_WIDENING = 1.1
+
+
+@lru_cache(maxsize=4)
+def _normals(seed: int, count: int) -> Floats:
+    return np.random.default_rng(seed).standard_normal((count, MAX_PARAMETERS), np.float32)
+
+
+def allot(masses: Floats, count: int) -> NDArray[np.intp]:
+    """Share `count` draws among alternatives by systematic sampling; returns each draw's one."""
+    ends = np.cumsum(masses)
+    return np.searchsorted(ends, (np.arange(count) + 0.5) * (ends[-1] / count))
+
+
+def draw(fit: Fit, modes: NDArray[np.intp], seed: int) -> tuple[Floats, Floats]:
+    """One shape near each of `modes`, which index a fit that has `lines` and `systems`.
+
+    Returns the (N, 8 + K) shapes and (N,) log D - log g, up to a constant for each mode.
+    """
+    drawn = np.empty((len(modes), fit.shapes.shape[1]))
+    log_ratios = np.empty(len(modes))
+    normals = _normals(seed, 1 << max(len(modes), 512).bit_length())
+    _kernel.draw(
+        fit.shapes, fit.systems, fit.lines, fit.summaries[:, 3], modes, normals, _POWER, _WIDENING,
+        drawn, log_ratios,
+    )
+    return drawn, log_ratios

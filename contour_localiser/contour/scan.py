@@ -1,0 +1,119 @@
+"""Propose shapes by scanning a cover of the prior over all positions and scales."""
+
+import math
+
+import numpy as np
+
+from contour_localiser.contour.cover import Cover
+from contour_localiser.contour.pyramid import Pyramid
+from contour_localiser.contour.responses import ORIENTATIONS, ResponseMaps, cell_size, edge_octave
+from contour_localiser.geometry import shapes as shape_space
+from contour_localiser.geometry.prior import Box
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.geometry.spline import Outline
+from contour_localiser.kernels import load_kernel
+from contour_localiser.tune import T
+
+_kernel = load_kernel("contour._scan_kernel")
+
+SIZE = T("size", 6.0)  # Of an outline, in the cells of its level.
+_STEPS = 2 ** np.array([-1 / 8, 1 / 8])  # The two sizes that each level tries.
+_FINE_POINTS, _COARSE_POINTS = T("fp", 24), T("cp", 16)
+_FINEST_LEVEL = T("finest", 3)
+_GROUPS = T("groups", 4)
+_CROWD = T("crowd", 4)
+_LEADS, _PROPOSALS = T("leads", 600), T("props", 40)  # For a level of 10,000 cells.
+
+
+class Stencils:
+    """A cover as points on the grid of cells: (shapes, points, 3) x, y and orientation."""
+
+    def __init__(self, outline: Outline, cover: Cover) -> None:
+        self.cover = cover
+        self.maps = (cover.fine * SIZE * _STEPS[:, None, None, None]).reshape(-1, 2, 2)
+        self.scales = np.linalg.norm(self.maps, 2, axis=(1, 2))
+        self.fine = _on_grid(outline, self.maps, _FINE_POINTS)
+        self.coarse = _on_grid(outline, cover.coarse * SIZE / 2, _COARSE_POINTS)
+        self.reach = int(max(np.abs(self.fine[..., :2]).max(), 2 * np.abs(self.coarse[..., :2]).max()))
+
+    def levels(self, scales: tuple[float, float], size: tuple[int, int]) -> dict[int, np.ndarray]:
+        """For each level that the range of scale needs, which of `maps` lie in that range."""
+        slack = 1.001 * _STEPS[1]
+        levels = {}
+        for level in range(_FINEST_LEVEL, 64):
+            if cell_size(level) * SIZE > 0.75 * max(size) or cell_size(level) * 4 > min(size):
+                break
+            scale = self.scales * cell_size(level)
+            wanted = (scale >= scales[0] / slack) & (scale <= scales[1] * slack)
+            if wanted.any():
+                levels[level] = wanted
+        return levels
+
+
+def _on_grid(outline: Outline, maps: Floats, count: int) -> np.ndarray:
+    points, normals = outline.sample(count)
+    turned = normals @ np.linalg.inv(maps)
+    angle = np.arctan2(turned[..., 1], turned[..., 0])
+    orientation = np.rint(angle * ORIENTATIONS / np.pi) % ORIENTATIONS
+    return np.dstack([np.rint(points @ maps.transpose(0, 2, 1)), orientation]).astype(np.int32)
+
+
+class Level:
+    """The fine and coarse response maps of one level, which all models share."""
+
+    def __init__(self, pyramid: Pyramid, level: int, reach: int) -> None:
+        octave, cell = min(edge_octave(level), pyramid.count - 1), cell_size(level)
+        self.fine = ResponseMaps(pyramid, octave, cell, reach + 4, 255 // _FINE_POINTS)
+        self.coarse = ResponseMaps(pyramid, octave, 2 * cell, reach // 2 + 1, 255 // _COARSE_POINTS)
+
+    def fill(self) -> None:
+        self.fine.fill()
+        self.coarse.fill()
+
+
+class Scan:
+    """One outline's search of one level, for centroids inside a box."""
+
+    def __init__(self, stencils: Stencils, level: Level, wanted: np.ndarray, box: Box) -> None:
+        self._level = level
+        coarse = level.coarse
+        self._left, self._top = (int((edge + 0.5) / coarse.cell) for edge in box[:2])
+        self._left, self._top = min(self._left, coarse.width - 1), min(self._top, coarse.height - 1)
+        self._width = min(int((box[2] + 0.5) / coarse.cell) + 1, coarse.width) - self._left
+        height = min(int((box[3] + 0.5) / coarse.cell) + 1, coarse.height) - self._top
+
+        parents = np.tile(stencils.cover.parents[:, : T("parents", 2)], (len(_STEPS), 1))[wanted]
+        used = np.unique(parents)
+        family = (parents[None] == used[:, None, None]).any(axis=2)
+        counts = family.sum(axis=1)
+        members = np.argsort(~family, axis=1, kind="stable")[:, : counts.max()]
+        self._children = np.column_stack([counts, members]).astype(np.int32)
+        self._coarse = coarse.offsets(stencils.coarse[used])
+        self._fine = level.fine.offsets(stencils.fine[wanted])
+        self._shapes = np.zeros((wanted.sum(), shape_space.RIGID), np.float32)
+        self._shapes[:, 2:6] = stencils.maps[wanted].reshape(-1, 4) * level.fine.cell
+
+        # Effort follows the number of places: slowly up to a VGA frame's, and then in proportion.
+        places = 4 * self._width * height / 10_000
+        frames = max(self._width * height * coarse.cell**2 / (640 * 480), 1)
+        effort = frames * (places / frames) ** T("power", 0.3) * math.sqrt(wanted.mean())
+        layout = (min(_GROUPS, len(used)), height, -(-self._width // 32) * 32)
+        self._scores, self._winners = np.empty((2, *layout), np.uint8)
+        self._leads = np.empty((2 * math.ceil(_LEADS * effort), 4), np.int32)
+        self._order = np.empty(len(self._leads), np.int32)
+        self._crowd = np.empty((2 * height + 8, 2 * self._width + 8), np.uint8)
+        self._chosen = np.empty((math.ceil(_PROPOSALS * effort) + 2, 4), np.int32)
+
+    def propose(self) -> Floats:
+        """(N, 8) promising shapes in the level's present maps, the best first."""
+        coarse, fine = self._level.coarse, self._level.fine
+        origin = coarse.origin(self._left, self._top)
+        _kernel.scan_everywhere(origin, coarse.stride, self._coarse, self._scores, self._winners)
+        count = _kernel.pick_leads(self._scores, self._winners, self._width, 40, self._leads)
+        leads = self._leads[:count]
+        origin = fine.origin(2 * self._left, 2 * self._top)
+        _kernel.follow_leads(origin, fine.stride, self._fine, self._children, leads)
+        chosen = self._chosen[: _kernel.choose(leads, self._order, self._crowd, _CROWD, self._chosen)]
+        shapes = self._shapes[chosen[:, 2]]
+        shapes[:, :2] = (chosen[:, :2] + (2 * self._left + 0.5, 2 * self._top + 0.5)) * fine.cell - 0.5
+        return shapes

@@ -1,0 +1,91 @@
+"""Search frames of one size for candidates of every model."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from contour_localiser.contour import fitting
+from contour_localiser.contour.fitting import Fit
+from contour_localiser.contour.overlap import best_distinct
+from contour_localiser.contour.pyramid import Pyramid, Runner
+from contour_localiser.contour.responses import edge_octave
+from contour_localiser.contour.scan import Level, Scan
+from contour_localiser.finder.matcher import Candidates, Matcher
+from contour_localiser.images import Image
+from contour_localiser.model.model import Model
+from contour_localiser.settings import FindSettings
+from contour_localiser.tune import T
+
+_SHORTLIST = T("short", 40)
+_SAME = T("same", 0.05)  # Shapes this close, in sizes, are one candidate.
+_EXACT_SIZE = 150  # px: an outline is never measured at a finer octave than makes it this size.
+
+
+class Search:
+    """The buffers and plans for one frame size. Models share the pyramid and the response maps."""
+
+    def __init__(self, models: tuple[Model, ...], size: tuple[int, int], settings: FindSettings) -> None:
+        self.size, self._settings = size, settings
+        boxes = [model.prior.box(size, settings.region) for model in models]
+        self.matchers = [
+            Matcher(model, target, view, size, settings)
+            for target, (model, box) in enumerate(zip(models, boxes, strict=True))
+            if box[0] < box[2] and box[1] < box[3]
+            for view in range(len(model.views))
+        ]
+        wanted = [
+            matcher.view.stencils.levels(matcher.model.prior.scales(size), size)
+            if settings.search == "guided"
+            else {}
+            for matcher in self.matchers
+        ]
+        numbers = sorted(set().union(*wanted))
+        smallest = min(
+            (m.view.outline.radius * m.model.prior.scales(size)[0] for m in self.matchers), default=1
+        )
+        finest = max(int(math.log2(smallest / _EXACT_SIZE)), 0)
+        self.pyramid = Pyramid(size, finest, edge_octave(numbers[0]) if numbers else 99)
+        self._levels = []
+        for number in numbers:
+            users = [index for index, levels in enumerate(wanted) if number in levels]
+            reach = max(self.matchers[index].view.stencils.reach for index in users)
+            level = Level(self.pyramid, number, reach)
+            scans = {
+                index: Scan(matcher.view.stencils, level, wanted[index][number], matcher.box)
+                for index, matcher in enumerate(self.matchers)
+                if index in users
+            }
+            self._levels.append((level, scans))
+
+    def candidates(self, image: Image, run: Runner) -> list[Candidates]:
+        """Propose shapes, fit them roughly, and judge the best."""
+        self.pyramid.fill(image, run)
+        if self._settings.search == "sampling":
+            return run(partial(self._sample, matcher) for matcher in self.matchers)
+        scanned = run(partial(self._scan, *level) for level in self._levels)
+        jobs = []
+        for index, matcher in enumerate(self.matchers):
+            if fits := [fits[index] for fits in scanned if index in fits]:
+                rough = Fit.join(fits)
+                shortlist = best_distinct(rough, rough.support, matcher.template, _SAME, _SHORTLIST)
+                parts = self._settings.threads
+                jobs += [partial(self._judge, matcher, rough[shortlist[k::parts]]) for k in range(parts)]
+        return run(jobs)
+
+    def _scan(self, level: Level, scans: dict[int, Scan]) -> dict[int, Fit]:
+        level.fill()
+        return {
+            index: self.matchers[index].fitter.fit(self.pyramid, scan.propose(), fitting.ROUGH)
+            for index, scan in scans.items()
+        }
+
+    def _judge(self, matcher: Matcher, rough: Fit) -> Candidates:
+        return matcher.judge(self.pyramid, matcher.orient(self.pyramid, rough))
+
+    def _sample(self, matcher: Matcher) -> Candidates:
+        """The paper's procedure: draw from the prior, maximise each draw locally, judge them all."""
+        rng = np.random.default_rng(self._settings.seed)
+        shapes = matcher.model.prior.sample(self._settings.samples, self.size, rng)
+        shapes[:, :2] = rng.uniform(matcher.box[:2], matcher.box[2:], (len(shapes), 2))
+        return matcher.judge(self.pyramid, matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH).shapes)

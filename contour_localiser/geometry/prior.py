@@ -1,0 +1,108 @@
+"""The prior over shapes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from contour_localiser.geometry import shapes as shape_space
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.settings import PriorSettings
+
+Box = tuple[float, float, float, float]
+_SLACK = 1e-4  # Shapes clamped to a bound in single precision still count as inside.
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Uniform in position, log scale and rotation, and falling off with tilt.
+
+    The skew, tan(tilt / 2)^2 in the direction of the tilt, is a round Gaussian cut off at two
+    standard deviations. The shape space pins whatever it does not free.
+
+    picture_size: the taught picture's (width, height), which scale is relative to.
+    """
+
+    settings: PriorSettings
+    picture_size: tuple[int, int]
+
+    @property
+    def freedom(self) -> int:
+        """How many of a shape's leading parameters are free."""
+        freedom = shape_space.FREEDOM[self.settings.space]
+        return freedom if self.settings.max_tilt else min(freedom, 4)
+
+    @property
+    def rotations(self) -> tuple[float, float]:
+        """The middle of the range of rotation, and half its width, in radians."""
+        if self.freedom < 4:
+            return 0.0, 0.0
+        low, high = map(math.radians, (self.settings.min_rotation, self.settings.max_rotation))
+        return (low + high) / 2, min((high - low) / 2, math.pi)
+
+    @property
+    def max_skew(self) -> float:
+        return math.tan(math.radians(self.settings.max_tilt) / 2) ** 2 if self.freedom > 4 else 0.0
+
+    def scales(self, size: tuple[int, int]) -> tuple[float, float]:
+        """The range of scale in a frame of this (width, height).
+
+        A bound that the user left open also follows the resolution, so that a model taught from
+        a large photograph works on a small camera, and the other way round.
+        """
+        if self.freedom < 4:
+            return 1.0, 1.0
+        low, high = self.settings.scales
+        ratio = max(size) / max(self.picture_size)
+        return (
+            self.settings.min_scale or low * min(ratio, 1),
+            self.settings.max_scale or high * max(ratio, 1),
+        )
+
+    def box(self, size: tuple[int, int], region: tuple[float, ...] = ()) -> Box:
+        """Where the centroid may lie, as left, top, right, bottom, within an optional region."""
+        left, top, right, bottom = -0.5, -0.5, size[0] - 0.5, size[1] - 0.5
+        for x, y, width, height in filter(None, (self.settings.region, region)):
+            left, top = max(left, x), max(top, y)
+            right, bottom = min(right, x + width), min(bottom, y + height)
+        return left, top, right, bottom
+
+    def sample(self, count: int, size: tuple[int, int], rng: np.random.Generator) -> Floats:
+        """(count, 8) shapes for a frame of this (width, height)."""
+        left, top, right, bottom = self.box(size)
+        low, high = self.scales(size)
+        middle, half = self.rotations
+        x, y, scale, turn, tilt, direction = rng.random((6, count))
+        skew = self.max_skew * np.sqrt(-np.log1p(tilt * math.expm1(-2)) / 2)
+        return shape_space.assemble(
+            np.column_stack([left + x * (right - left), top + y * (bottom - top)]),
+            low * (high / low) ** scale,
+            middle + half * (2 * turn - 1),
+            skew * np.exp(2j * np.pi * direction),
+        )
+
+    def log_density(self, shapes: Floats, size: tuple[int, int]) -> Floats:
+        """log f of (..., 8 + K) shapes, and -inf outside the prior.
+
+        The density is over position, log scale, rotation and skew, leaving out any that is pinned.
+        """
+        scale, rotation, skew = shape_space.decompose(shapes)
+        left, top, right, bottom = self.box(size)
+        low, high = self.scales(size)
+        middle, half = self.rotations
+        tilt = np.abs(skew)
+        inside = (
+            (np.abs(shapes[..., 0] - (left + right) / 2) <= (right - left) / 2 + _SLACK)
+            & (np.abs(shapes[..., 1] - (top + bottom) / 2) <= (bottom - top) / 2 + _SLACK)
+            & (scale >= low * (1 - _SLACK))
+            & (scale <= high * (1 + _SLACK))
+            & (np.abs((rotation - middle + np.pi) % (2 * np.pi) - np.pi) <= half + _SLACK)
+            & (tilt <= self.max_skew + _SLACK)
+        )
+        spread = self.max_skew / 2
+        widths = (right - left, bottom - top, math.log(high / low), 2 * half)
+        volume = math.prod(width for width in widths if width > 0)
+        if spread:
+            volume *= -2 * math.pi * spread**2 * math.expm1(-2)
+        falloff = (tilt / spread) ** 2 / 2 if spread else 0.0
+        return np.where(inside, -math.log(volume) - falloff, -np.inf)

@@ -1,0 +1,101 @@
+"""Build a model from one picture."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from contour_localiser.contour import fitting
+from contour_localiser.contour.cover import cover_prior
+from contour_localiser.contour.pyramid import Pyramid
+from contour_localiser.contour.template import LINES, Template
+from contour_localiser.errors import InputError
+from contour_localiser.geometry.prior import Prior
+from contour_localiser.geometry.shapes import Floats, assemble
+from contour_localiser.geometry.spline import fit_outline
+from contour_localiser.geometry.symmetry import symmetries
+from contour_localiser.images import Image, as_image
+from contour_localiser.model.model import Model, View
+from contour_localiser.model.segmentation import outline_in_box, outline_of_mask
+from contour_localiser.settings import PriorSettings
+from contour_localiser.tune import T
+
+MAX_NAME = 200
+_LOOK = fitting.Schedule(LINES, fitting.Step(100, 3, smooth=True))
+_MARGIN = 0.5  # Of the stored picture around the outline, in radii.
+
+
+def teach(
+    image: Image,
+    outline: ArrayLike | None = None,
+    *,
+    mask: ArrayLike | None = None,
+    box: ArrayLike | None = None,
+    closed: bool = True,
+    name: str = "target",
+    width: float | None = None,
+    prior: PriorSettings | None = None,
+) -> Model:
+    """Learn a target from a picture and one of its outline, its mask, or a box round it.
+
+    outline: (P, 2) x, y with pixel centres at integers; an open curve if `closed` is false.
+    mask: (H, W), not zero on the object. Its largest region is taken.
+    box: x, y, width, height. The object inside is cut from its background.
+    width: the outline's extent along x in metres, if the picture faces the object.
+    """
+    image = as_image(image)
+    if sum(given is not None for given in (outline, mask, box)) != 1:
+        raise InputError("give exactly one of an outline, a mask and a box")
+    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME or not name.isprintable():
+        raise InputError(f"a name is 1 to {MAX_NAME} printable characters, got {name!r:.80}")
+    if width is not None and not 0 < width < math.inf:
+        raise InputError(f"width must be a positive number of metres, got {width}")
+    if mask is not None:
+        if np.shape(mask) != image.shape[:2]:
+            raise InputError(f"the mask has shape {np.shape(mask)}, the image {image.shape[:2]}")
+        outline = outline_of_mask(mask)
+    if outline is None:
+        assert box is not None
+        outline = outline_in_box(image, box)
+    known = Prior(prior or PriorSettings(), (image.shape[1], image.shape[0]))
+    return Model(name, (teach_view(image, outline, closed, known),), known, width and float(width))
+
+
+def teach_view(image: Image, polygon: ArrayLike, closed: bool, prior: Prior) -> View:
+    """One view of a target, from its outline in an image."""
+    outline, centroid = fit_outline(polygon, closed)
+    size = np.array(image.shape[1::-1])
+    points = outline.sample(LINES)[0] + centroid
+    off = ((points < -2) | (points > size + 1)).any(axis=1).mean()
+    if off > 0.25:
+        raise InputError(f"{off:.0%} of the outline lies off the {size[0]}x{size[1]} image")
+    margin = _MARGIN * outline.radius + 24
+    left, top = np.clip(points.min(axis=0) - margin, 0, size).astype(int)
+    right, bottom = np.clip(points.max(axis=0) + margin, 0, size).astype(int)
+    picture, centre = image[top:bottom, left:right].copy(), centroid - (left, top)
+    if min(picture.shape[:2]) < 8:
+        raise InputError(f"the {size[0]}x{size[1]} image is too small to teach from")
+
+    template = Template(outline, *symmetries(outline))
+    offsets, edge_share = _find_edges(template, picture, centre)
+    cover = cover_prior(outline, prior, template.symmetries)
+    return View(replace(template, offsets=offsets), cover, picture, centre, edge_share)
+
+
+def _find_edges(template: Template, picture: Image, centre: Floats) -> tuple[Floats, float]:
+    """How far the picture's edges lie outside the drawn outline, and the share that has any.
+
+    A drawn outline is a pixel or two off. Matching the real edges, and reporting the outline as
+    drawn, keeps that error out of every fit.
+    """
+    pyramid = Pyramid.of(picture)
+    anywhere = Prior(PriorSettings(), pyramid.size)
+    fitter = fitting.Fitter(template, anywhere, pyramid.size, (-1e6, -1e6, 1e6, 1e6))
+    lines = fitter.fit(pyramid, assemble([centre], [1], [0], [0]), _LOOK, lines=True).lines[0]
+    clear = (lines[fitting.STRENGTH] > 0.4) & (lines[fitting.SEEN] > 0)
+    shifts = range(-3, 4)
+    near = np.array([np.roll(np.where(clear, lines[fitting.OFFSET], 0), shift) for shift in shifts])
+    # The median ignores a stray edge, and the dead zone keeps noise off an accurate outline.
+    offsets = np.median(near, axis=0)
+    return offsets * np.clip(np.abs(offsets) / T("dead", 0.3) - 1, 0, 1), float(clear.mean())

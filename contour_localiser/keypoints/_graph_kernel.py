@@ -1,0 +1,80 @@
+"""Neighbourhoods on a graph, and inference over them. Lists are in compressed-row form."""
+
+import cython
+from cython import double
+from cython import int as whole
+
+
+def rings(
+    starts: cython.int[::1],
+    adjacent: cython.int[::1],
+    degrees: cython.int[::1],
+    seen: cython.int[::1],
+    ends: cython.int[::1],
+    members: cython.int[::1],
+    steps: cython.int[::1],
+):
+    """List the sites within degrees[k] edges of each site k. False if `members` is too short."""
+    site: whole
+    edge: whole
+    count: whole = 0
+    for site in range(degrees.shape[0]):
+        seen[site] = site + 1
+        head: whole = count
+        source: whole = site
+        step: whole = 0
+        while step < degrees[site]:
+            for edge in range(starts[source], starts[source + 1]):
+                other: whole = adjacent[edge]
+                if seen[other] != site + 1:
+                    if count == members.shape[0]:
+                        return False
+                    seen[other] = site + 1
+                    members[count], steps[count] = other, step + 1
+                    count += 1
+            if head == count:
+                break
+            source, step = members[head], steps[head]
+            head += 1
+        ends[site + 1] = count
+    return True
+
+
+def weighted_sums(
+    starts: cython.int[::1],
+    members: cython.int[::1],
+    weights: cython.double[::1],
+    values: cython.double[::1],
+    sums: cython.double[::1],
+):
+    """Write the weighted sum of the values in each site's neighbourhood."""
+    site: whole
+    i: whole
+    with cython.nogil:
+        for site in range(sums.shape[0]):
+            total: double = 0
+            for i in range(starts[site], starts[site + 1]):
+                total += weights[i] * values[members[i]]
+            sums[site] = total
+
+
+def icm_sweep(
+    starts: cython.int[::1],
+    members: cython.int[::1],
+    weights: cython.double[::1],
+    costs: cython.double[:, ::1],
+    ratio: double,
+    before: cython.uchar[::1],
+    after: cython.uchar[::1],
+):
+    """Give each site its cheaper label. If `after` is `before`, a change counts at once."""
+    site: whole
+    i: whole
+    with cython.nogil:
+        for site in range(after.shape[0]):
+            negative: double = costs[site, 0]
+            positive: double = costs[site, 1]
+            for i in range(starts[site], starts[site + 1]):
+                negative += weights[i] * before[members[i]]
+                positive += weights[i] * (1 - before[members[i]])
+            after[site] = positive < ratio * negative

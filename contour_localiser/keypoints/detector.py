@@ -1,0 +1,148 @@
+"""The default detector: keypoints, their MRF, their votes, and a look at each candidate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contour_localiser.geometry.class_shape import Complexes, similarities
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.images import Image, as_image
+from contour_localiser.keypoints import linear, masks
+from contour_localiser.keypoints.boosting import Trees
+from contour_localiser.keypoints.codebook import Codebook
+from contour_localiser.keypoints.evidence import Evidence, Proposals
+from contour_localiser.keypoints.features import Keypoints, quick_keypoints
+from contour_localiser.keypoints.graph import Graph
+from contour_localiser.keypoints.mean_field import MeanField
+from contour_localiser.keypoints.scale_space import ScaleSpace, to_grey
+from contour_localiser.keypoints.stored import Stored
+from contour_localiser.keypoints.template import Template
+from contour_localiser.keypoints.voting import cast_votes, cluster_votes
+from contour_localiser.keypoints.window import Aligner
+
+MASK_CELL = 4  # Working pixels.
+_MASK_VARIANCE = 30.0  # Working pixels, for each pixel of keypoint scale.
+_FEWEST_PIXELS, _MOST_PIXELS = 50_000, 4_000_000
+_MOST_ZOOM = 2.0
+_CANDIDATES, _VOTERS_PER_CANDIDATE, _MOST_CANDIDATES = 16, 25, 1000
+_LARGEST_DEFORMATION = 3.0  # Standard deviations.
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """A frame's keypoints, with the classifier's confidence and the MRF's belief and label."""
+
+    keypoints: Keypoints
+    graph: Graph
+    confidence: Floats
+    beliefs: Floats
+    labels: NDArray[np.bool_]
+
+    def cover(self, size: tuple[int, int], zoom: float, cell: int) -> NDArray[np.float32]:
+        """The sum of the positive keypoints' Gaussians, whose widths follow the working scale."""
+        on = self.keypoints[self.labels]
+        variances = _MASK_VARIANCE * on.scales / zoom
+        return masks.gaussian_sum(on.places, variances, self.beliefs[self.labels], size, cell)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Clusters of votes after alignment, with the window's (N, length) features there."""
+
+    centres: Complexes
+    poses: Complexes
+    support: Floats
+    features: Floats
+
+    def cues(self, verifier: Floats) -> Floats:
+        """(N, 2) the window's score and the log of the support."""
+        return np.column_stack([linear.apply(verifier, self.features), np.log(self.support + 0.1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Proposer(Stored):
+    """The stages from a scale space to candidates."""
+
+    template: Template
+    trees: Trees
+    field: MeanField
+    codebook: Codebook
+    aligner: Aligner
+
+    def __post_init__(self) -> None:
+        self._require(self.aligner.deform.shape[1] == len(self.template.modes), "modes differ")
+
+    def label(self, keypoints: Keypoints) -> Labelling:
+        """Classify the keypoints and run the MRF."""
+        graph, confidence = Graph(keypoints.places), self.trees.confidence(keypoints.descriptors)
+        beliefs = self.field.beliefs(graph, confidence)
+        return Labelling(keypoints, graph, confidence, beliefs, beliefs > self.field.threshold)
+
+    def clusters(self, labelling: Labelling, skip: int = -1) -> tuple[Complexes, Complexes, Floats]:
+        """The centres, poses and support of the positive keypoints' densest votes."""
+        voters = labelling.keypoints[labelling.labels]
+        votes = cast_votes(self.codebook, voters, labelling.beliefs[labelling.labels], skip)
+        most = min(_CANDIDATES + len(voters) // _VOTERS_PER_CANDIDATE, _MOST_CANDIDATES)
+        return cluster_votes(*votes, self.template.size, most)
+
+    def candidates(self, space: ScaleSpace, labelling: Labelling, skip: int = -1) -> Candidates:
+        """The clusters, aligned to the image. Words of the picture `skip` cast no vote."""
+        centres, poses, support = self.clusters(labelling, skip)
+        centres, poses, features = self.aligner.align(space, centres, poses, self.template.size)
+        return Candidates(centres, poses, support, features)
+
+
+@dataclass(frozen=True, eq=False)
+class VoteDetector(Stored):
+    """verifier: (length + 1,) scores a window. calibration: (3,) takes the cues to log odds.
+
+    zoom: what brings a typical training example to the working size.
+    """
+
+    proposer: Proposer
+    verifier: NDArray[np.float32]
+    calibration: Floats
+    zoom: float
+    mask_threshold: float
+
+    def __post_init__(self) -> None:
+        self._array("verifier", np.float32, self.proposer.aligner.window.length + 1)
+        self._array("calibration", np.float64, 3)
+        self._number("zoom", 1e-4)
+        self._number("mask_threshold", 1e-6)
+
+    @property
+    def template(self) -> Template:
+        """The outline that the proposals place."""
+        return self.proposer.template
+
+    def detect(self, image: Image) -> Evidence:
+        """Search a grey or BGR frame."""
+        grey = to_grey(as_image(image))
+        zoom = max(self.zoom, (_FEWEST_PIXELS / grey.size) ** 0.5)
+        zoom = min(zoom, _MOST_ZOOM, (_MOST_PIXELS / grey.size) ** 0.5)
+        space = ScaleSpace(grey, zoom)
+        found = self.proposer.label(quick_keypoints(space))
+        size, cell = (grey.shape[1], grey.shape[0]), round(MASK_CELL / zoom)
+        return Evidence(
+            self.rank(self.proposer.candidates(space, found)),
+            found.keypoints,
+            found.graph.first[found.graph.triangles],
+            found.confidence,
+            found.labels,
+            lambda: masks.mask_above(
+                found.cover(size, zoom, cell), self.mask_threshold, size, cell
+            ),
+        )
+
+    def rank(self, found: Candidates) -> Proposals:
+        """The best candidate of each instance, with its deformation and its calibrated odds."""
+        cues = found.cues(self.verifier)
+        kept = self.template.distinct(found.centres, found.poses, cues[:, 0])
+        log_odds = linear.apply(self.calibration, cues)
+        kept = kept[np.argsort(-log_odds[kept], kind="stable")]
+        deformations = linear.apply(self.proposer.aligner.deform, found.features[kept])
+        deformations = np.clip(deformations, -_LARGEST_DEFORMATION, _LARGEST_DEFORMATION)
+        shapes = similarities(found.centres[kept], found.poses[kept], deformations)
+        return Proposals(shapes, log_odds[kept], found.support[kept])

@@ -1,0 +1,125 @@
+"""A Gaussian pyramid, and what is measured in it: blobs, orientations, gradient histograms.
+
+Places and steps are complex, x + iy, in the pixels of the image that was passed in.
+"""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from contour_localiser.geometry.class_shape import Complexes
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.images import Image
+from contour_localiser.kernels import load_kernel
+
+MAX_CELLS = 16
+_LAYERS = 3
+_SIGMA = 1.0  # Of an octave's first level, in its pixels.
+_BLURS = _SIGMA * 2 ** (np.arange(_LAYERS + 3) / _LAYERS)
+_INCREMENTS = np.sqrt(np.diff(_BLURS**2, prepend=0.25))
+_SMALLEST_OCTAVE = 10
+_CONTRAST = 0.7  # Grey levels of the difference of Gaussians.
+_SECOND_PEAK = 0.8
+
+
+def _orientation_window() -> NDArray[np.float32]:
+    squared = np.add.outer(np.arange(-5, 6) ** 2, np.arange(-5, 6) ** 2).ravel()
+    return (np.exp(-squared / (2 * 2.2**2)) * (squared <= 20)).astype(np.float32)
+
+
+_WINDOW = _orientation_window()
+
+
+def to_grey(image: Image) -> Image:
+    """The (H, W) brightness of a grey or BGR image."""
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+
+
+def resized(grey: Image, zoom: float) -> Image:
+    """The image whose pixel x' shows (x' + 0.5) / zoom - 0.5. It has at least two pixels a side."""
+    missing = [max(int(2 / zoom) + 1 - side, 0) for side in grey.shape]
+    if any(missing):
+        grey = np.pad(grey, [(0, count) for count in missing], mode="edge")
+    method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
+    return np.asarray(cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=method))
+
+
+class ScaleSpace:
+    """The pyramid of a grey image, which is first resized by `zoom`."""
+
+    def __init__(self, grey: Image, zoom: float = 1.0) -> None:
+        self._kernel = load_kernel("keypoints._features_kernel")
+        self.zoom = zoom
+        source = resized(grey, zoom).astype(np.float32)
+        self.pixel_count = source.size
+        shapes = [source.shape]
+        while min(shapes[-1]) >= 2 * _SMALLEST_OCTAVE:
+            shapes.append(tuple((side + 1) // 2 for side in shapes[-1]))
+        self._pixels = np.empty(len(_BLURS) * sum(h * w for h, w in shapes), np.float32)
+        self._octaves: list[NDArray[np.float32]] = []
+        levels, start = [], 0
+        for height, width in shapes:
+            octave = self._pixels[start : start + len(_BLURS) * height * width]
+            octave = octave.reshape(-1, height, width)
+            for layer, sigma in enumerate(_INCREMENTS):
+                if layer == 0 and self._octaves:
+                    octave[0] = self._octaves[-1][_LAYERS, ::2, ::2]
+                else:
+                    taps = 2 * int(3 * sigma + 0.5) + 1
+                    previous = octave[layer - 1] if layer else source
+                    cv2.GaussianBlur(previous, (taps, taps), sigma, dst=octave[layer])
+                levels.append((start, width, height))
+                start += height * width
+            self._octaves.append(octave)
+        self._levels = np.array(levels, np.int32)
+
+    def blobs(self, most: int) -> tuple[Complexes, Floats]:
+        """The places and scales of the `most` strongest extrema of the difference of Gaussians."""
+        parts = []
+        for number, octave in enumerate(self._octaves):
+            found = np.empty((octave[0].size // 8 + 1, 4), np.float32)
+            found = found[: self._kernel.blobs(octave[1:] - octave[:-1], _CONTRAST, found)]
+            found[:, :2] *= 2**number
+            found[:, 2] += _LAYERS * number
+            parts.append(found)
+        blobs = np.concatenate(parts).astype(np.float64)
+        if len(blobs) > most:
+            blobs = blobs[np.sort(np.argpartition(-blobs[:, 3], most)[:most])]
+        places = (blobs[:, 0] + 1j * blobs[:, 1] + 0.5 + 0.5j) / self.zoom - (0.5 + 0.5j)
+        return places, _SIGMA * 2 ** (blobs[:, 2] / _LAYERS) / self.zoom
+
+    def orientations(self, places: Complexes, scales: Floats) -> tuple[NDArray[np.intp], Floats]:
+        """One or two main gradient directions for each blob, as (its index, radians)."""
+        peaks = np.zeros((len(places), 4), np.float32)
+        self._kernel.orientations(self._pixels, *self._frames(places, scales, 1.0), _WINDOW, peaks)
+        owners, which = np.nonzero(peaks[:, 1::2] > _SECOND_PEAK * peaks[:, 1:2])
+        return owners, peaks[owners, 2 * which].astype(np.float64)
+
+    def histograms(
+        self, places: Complexes, cells: Complexes, columns: int, rows: int, fineness: int
+    ) -> NDArray[np.float32]:
+        """(N, rows, columns, 8) mean gradients by direction, in grey levels a sample.
+
+        Grid n is centred on places[n]; cells[n] leads from one cell to the next in its row.
+        """
+        if not (0 < min(columns, rows) <= max(columns, rows) <= MAX_CELLS and 0 < fineness <= 4):
+            raise ValueError(f"no grid of {columns}x{rows} cells with {fineness} samples a cell")
+        out = np.zeros((len(places), rows, columns, 8), np.float32)
+        levels, frames = self._frames(places, cells / fineness, 0.6)
+        self._kernel.histograms(self._pixels, levels, frames, fineness, out)
+        out *= 1 / fineness**2
+        return out
+
+    def _frames(
+        self, places: Complexes, steps: Complexes | Floats, blur: float
+    ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """Each grid's level, blurred by about `blur` steps, and the grid in that level's pixels."""
+        places = (places + 0.5 + 0.5j) * self.zoom - (0.5 + 0.5j)
+        frames = np.column_stack([places, steps * self.zoom]).view(np.float64)
+        frames = np.fmin(np.fmax(frames, -1e7), 1e7)  # Also replaces NaN.
+        sigma = np.maximum(np.hypot(frames[:, 2], frames[:, 3]) * blur / _SIGMA, 1)
+        level = np.rint(_LAYERS * np.log2(sigma)).astype(np.intp)
+        octave = np.clip((level - 1) // _LAYERS, 0, len(self._octaves) - 1)
+        layer = np.minimum(level - _LAYERS * octave, len(_BLURS) - 1)
+        frames *= 0.5 ** octave[:, None]
+        return self._levels[octave * len(_BLURS) + layer], frames.astype(np.float32)

@@ -1,0 +1,79 @@
+"""The class's outline as a detector uses it: placed by poses, and compared between them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contour_localiser.geometry import polygons
+from contour_localiser.geometry.class_shape import Complexes, size_of, to_complex
+from contour_localiser.geometry.shapes import Floats, transform
+from contour_localiser.keypoints.stored import Stored
+
+_RASTER = 64
+_PROBES = 64
+_SAME_INSTANCE = 0.5  # Of the smaller one's area.
+
+
+@dataclass(frozen=True, eq=False)
+class Template(Stored):
+    """mean: (P, 2) pixels, centred on the centroid. modes: (K, P, 2) of unit variance."""
+
+    mean: Floats
+    modes: Floats
+
+    def __post_init__(self) -> None:
+        points, _ = self._array("mean", np.float64, range(3, 4097), 2)
+        self._array("modes", np.float64, range(17), points, 2)
+        self._require(self.size >= 1 and self._raster.any(), "the outline encloses nothing")
+
+    @cached_property
+    def size(self) -> float:
+        """The root of the mean outline's area, in pixels."""
+        return size_of(self.mean)
+
+    def outlines(self, shapes: Floats) -> Floats:
+        """The (..., P, 2) outlines of (..., 8 + K) shape vectors."""
+        return transform(shapes, self.mean, self.modes)
+
+    def shared_areas(
+        self, centres: Complexes, poses: Complexes, other_centres: Complexes, other_poses: Complexes
+    ) -> Floats:
+        """(N, M) about how much area each pair of placed means shares, in areas of the mean."""
+        shared = np.zeros((len(centres), len(other_centres)))
+        apart = centres[:, None] - other_centres
+        reach = (np.abs(poses)[:, None] + np.abs(other_poses)) * self._cell * _RASTER / 2
+        one, other = np.nonzero(np.abs(apart) < reach)
+        placed = apart[one, other, None] + poses[one, None] * self._probes
+        cells = placed / (other_poses[other, None] * self._cell) + (_RASTER + 1) * (0.5 + 0.5j)
+        x, y = (np.clip(axis, 0, _RASTER).astype(np.intp) for axis in (cells.real, cells.imag))
+        shared[one, other] = self._raster[y, x].mean(axis=1) * np.abs(poses[one]) ** 2
+        return shared
+
+    def distinct(self, centres: Complexes, poses: Complexes, scores: Floats) -> NDArray[np.intp]:
+        """The poses, best first, that do not mostly overlap a better one."""
+        areas = np.abs(poses) ** 2
+        shared = self.shared_areas(centres, poses, centres, poses)
+        same = shared > _SAME_INSTANCE * np.minimum.outer(areas, areas)
+        kept, covered = [], np.zeros(len(poses), bool)
+        for index in np.argsort(-scores, kind="stable"):
+            if not covered[index]:
+                kept.append(index)
+                covered |= np.where(areas < areas[index], same[:, index], same[index])
+        return np.array(kept, np.intp)
+
+    @cached_property
+    def _cell(self) -> float:
+        return float(np.hypot(*self.mean.T).max() / (_RASTER / 2 - 2))
+
+    @cached_property
+    def _raster(self) -> NDArray[np.uint8]:
+        canvas = np.zeros((_RASTER + 1, _RASTER + 1), np.uint8)
+        return polygons.fill(canvas, self.mean / self._cell + _RASTER / 2, 1)
+
+    @cached_property
+    def _probes(self) -> Complexes:
+        inside = np.argwhere(self._raster)[:, ::-1]
+        chosen = inside[np.linspace(0, len(inside) - 1, _PROBES).astype(int)]
+        return to_complex((chosen - _RASTER / 2) * self._cell)

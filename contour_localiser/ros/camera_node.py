@@ -103,10 +103,10 @@ class CameraNode(ManagedNode):
     def cleanup(self) -> None:
         self.loaded = None
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
+        """End the threads, before the node is destroyed."""
         self._worker.close()
         self._teacher.close()
-        super().destroy_node()
 
     def tick(self) -> None:
         """Housekeeping, ten times a second on the executor's thread."""

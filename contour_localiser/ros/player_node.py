@@ -46,11 +46,10 @@ class Player(Node):
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
-    def destroy_node(self) -> None:
+    def close(self) -> None:
         """Stop playing, and raise whatever ended it early."""
         self._stop.set()
         self._thread.join()
-        super().destroy_node()
         if self._failure:
             raise self._failure
 

@@ -1,10 +1,12 @@
 """Run one node as a process: start-up, spinning and a clean exit."""
 
+import itertools
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from contour_localiser.errors import LocaliserError
@@ -14,12 +16,20 @@ from contour_localiser.ros import transport
 def run(make_node: Callable[[threading.Event], Any]) -> int:
     """Spin a node until Ctrl-C, SIGTERM, or the node sets the event that it was made with.
 
-    `make_node` does its own imports, so that a signal during them is a clean exit too.
+    `make_node` does its own imports, so that a signal during them is a clean exit too. The
+    node's `close` is called before it is destroyed.
     Returns the exit status: 1, after one line, if the node raises a LocaliserError.
     """
     stop = threading.Event()
+    signals = itertools.count()
+
+    def on_signal(*_: object) -> None:
+        # A second signal can interrupt this handler, and the event's lock is not re-entrant.
+        if next(signals) == 0 and not stop.is_set():
+            stop.set()
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, on_signal)
     # The matrices are tiny, and idle BLAS threads spin on the cores that the search needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     slow_because = transport.use_large_images()
@@ -53,7 +63,10 @@ def _spin(node: Any, stop: threading.Event) -> None:
 
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    try:
+    with ExitStack() as afterwards:
+        afterwards.callback(executor.shutdown)
+        afterwards.callback(node.destroy_node)
+        afterwards.callback(node.close)
         while not stop.is_set():
             try:
                 executor.spin_once()
@@ -61,6 +74,3 @@ def _spin(node: Any, stop: threading.Event) -> None:
                 node.get_logger().warning(
                     f"dropped a message whose text is not UTF-8: {error}", throttle_duration_sec=5
                 )
-    finally:
-        node.destroy_node()
-        executor.shutdown()

@@ -31,6 +31,9 @@ class Recorder(Node):
         self.create_subscription(String, "localiser/targets", self._on_targets, LATCHED)
         steady_timer(self, 0.1, lambda: None)
 
+    def close(self) -> None:
+        """There is nothing to finish: each line is flushed as it is printed."""
+
     def _on_targets(self, message: String) -> None:
         self._names = json.loads(message.data)
         self._print(targets=self._names)

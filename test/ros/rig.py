@@ -44,7 +44,7 @@ class Rig(ExitStack):
         self.executor.add_node(self.node)
         self.callback(self.node.destroy_node)
         self.callback(self.executor.shutdown)
-        self.stamps = itertools.count(10**9, 33_000_000)
+        self.stamps = itertools.count(10**12, 33_000_000)
         self.reports = self.listen("/diagnostics", DiagnosticArray)
         self.outputs = {}
         self.images = None

@@ -34,7 +34,7 @@ def test_the_selection_stays_on_its_instance_and_follows_target(rig, models):
     rig.start(models=list(models.values()))
     rig.connect("mask")
     hidden = staging.leaf_at((150, 300), (450, 300))
-    hidden[230:290, 130:230] = 70  # Its neighbour now ranks first.
+    hidden[230:262, 130:230] = 70  # Its neighbour now ranks first.
     rig.ask(staging.leaf_at((150, 300)))
     answers = rig.ask(hidden)
     assert read_cloud(answers["hypotheses"])["selected"].tolist() == [0, 1]

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -5,7 +8,9 @@ import pytest
 pytest.importorskip("rclpy", reason="needs rclpy")
 
 from rclpy.qos import qos_profile_sensor_data
+from contour_localiser.ros import transport
 from ros import staging
+from rclpy.utilities import get_rmw_implementation_identifier
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
@@ -35,12 +40,16 @@ def test_a_folder_is_played_whole_and_in_order(rig, frames):
 
 
 def test_large_best_effort_frames_reach_the_localiser(rig, frames, models):
-    """With Fast DDS's own segment, they would not."""
     rig.start(models=[models["leaf"]])
-    rig.start("player", source=frames, loop=True, reliable=False)
+    player = rig.start("player", source=frames, loop=True, reliable=False)
     found = rig.listen("localiser/hypotheses", PointCloud2)
     rig.until(lambda: len(found) > 12)
     assert all(len(read_cloud(cloud)) == 1 for cloud in found)
+    if "fastrtps" in get_rmw_implementation_identifier() and not transport.use_large_images():
+        # A process holds a lock file for each segment that it owns.
+        locks = [str(fd.resolve()) for fd in Path(f"/proc/{player.pid}/fd").iterdir()]
+        segments = [Path(name[:-3]) for name in locks if re.fullmatch(r"/dev/shm/.*_el", name)]
+        assert max(path.stat().st_size for path in segments) >= 2**25
 
 
 def test_a_bag_keeps_its_stamps_and_camera_info(rig, shared_data):

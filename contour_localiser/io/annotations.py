@@ -27,11 +27,13 @@ def read_outline(
     category: str | None = None,
     *,
     size: tuple[int, int] | None = None,
+    prefer: str | None = None,
 ) -> Region:
     """The outline that a COCO, LabelMe or mask file gives for one picture.
 
     Of several objects of one category it is the largest. For a frame that is no file, pass its
-    name, or None if it has none, and its (width, height) as `size`.
+    name, or None if it has none, and its (width, height) as `size`. Without a `category`,
+    `prefer` is used as one if the picture has it.
     """
     file, picture = Path(path).expanduser(), Path(image_path or "the picture").expanduser()
     if file.suffix.lower() in pictures.SUFFIXES:
@@ -43,6 +45,8 @@ def read_outline(
     labels = labels.sized(size) if size else labels.aligned(picture)
     if not labels.regions:
         raise InputError(f"{path} marks no object in {picture.name}")
+    if prefer and any(folded(region.category) == folded(prefer) for region in labels.regions):
+        category = category or prefer
     [labels] = _of_category([labels], category, file)
     return max(labels.regions, key=lambda region: (not region.is_box, region.area))
 

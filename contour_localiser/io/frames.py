@@ -77,7 +77,8 @@ class Source(ABC):
             elif isinstance(entry, Unreadable):
                 waiting.append(entry)
             else:
-                yield from (*waiting, entry)
+                yield from waiting
+                yield entry
                 waiting = None
         if waiting is not None:
             raise InputError(waiting[0].reason if waiting else f"{self.path} holds no frames")

@@ -57,7 +57,7 @@ def _layers(path: Path) -> tuple[dict[str, NDArray[np.bool_]], tuple[int, int]]:
         pixels = pixels[..., 0]
     coloured = pixels.ndim == 3
     # Colours of 8 bits become one number, 0xRRGGBB, which float32 holds exactly.
-    values = (pixels @ np.float32([1, 2**8, 2**16]) if coloured else pixels).astype(np.float32)
+    values = (pixels @ np.array([1, 2**8, 2**16]) if coloured else pixels).astype(np.float32)
     if coloured:
         values[values == _VOC_BORDER] = 0
 

@@ -123,7 +123,7 @@ def pieced_region(pieces: Iterable[Floats], category: str) -> Region | None:
 
 
 def traced(mask: np.ndarray) -> list[Floats]:
-    """The outer boundary of each blob of a boolean mask, halfway between its pixels and the rest."""
+    """The outer boundary of each blob of a boolean mask, along the edges of its pixels."""
     # On a grid of half pixels, a blob grown by one step has its border on the pixels' edges.
     x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
     fine = np.zeros((2 * height + 1, 2 * width + 1), np.uint8)

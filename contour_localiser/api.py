@@ -1,0 +1,122 @@
+"""The package's verbs. They take files as well as arrays, and the commands call them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from contour_localiser.errors import InputError
+from contour_localiser.files import PathLike
+from contour_localiser.finder.finder import Finder
+from contour_localiser.finder.results import Result
+from contour_localiser.images import Image, as_image
+from contour_localiser.io import drawings, pictures
+from contour_localiser.io.annotations import read_outline
+from contour_localiser.io.regions import Region
+from contour_localiser.io.sources import Frame, PictureSource, open_source
+from contour_localiser.model import teaching
+from contour_localiser.model.model import Model
+from contour_localiser.model.storage import load
+from contour_localiser.settings import PriorSettings
+
+Models: TypeAlias = Model | PathLike | Sequence[Model | PathLike]
+
+_PATH = (str, os.PathLike)
+_NEEDS_OUTLINE = (
+    "say where the object is: --outline with a COCO file, a LabelMe file or a mask, "
+    "or --box X,Y,W,H"
+)
+
+
+def teach(
+    image: Image | PathLike,
+    outline: ArrayLike | PathLike | None = None,
+    *,
+    mask: ArrayLike | PathLike | None = None,
+    box: Sequence[float] | None = None,
+    closed: bool = True,
+    name: str | None = None,
+    width: float | None = None,
+    category: str | None = None,
+    frame: int | None = None,
+    topic: str | None = None,
+    prior: PriorSettings | None = None,
+    **changes: Any,
+) -> Model:
+    """Make a model of the object in one picture.
+
+    image: an array; a picture file; a folder, video or bag with its `frame` (and `topic`);
+        or an SVG or DXF drawing, which is its own outline and gives the width.
+    outline: (P, 2) pixels, a curve if not `closed`; or a COCO, LabelMe or mask file.
+    mask, box: instead of an outline, (H, W) values that are non-zero on the object, or
+        (x, y, width, height). A cut-out picture with a transparent background needs none of them.
+    name: by default the label's category, or else the file's name.
+    width: the outline's extent along x in metres, if the picture faces the object.
+    category: which labels to use, where a file has several kinds; in a drawing, a layer or an id.
+    changes: fields of `PriorSettings`, such as `max_tilt=30`.
+    """
+    prior = (prior or PriorSettings()).changed(**changes)
+    if sum(given is not None for given in (outline, mask, box)) > 1:
+        raise InputError("give only one of an outline, a mask and a box")
+    labels = next((given for given in (outline, mask) if isinstance(given, _PATH)), None)
+    place: dict[str, Any] = {"outline": outline, "mask": mask, "box": box, "closed": closed}
+    placed = any(given is not None for given in (outline, mask, box))
+    path = Path(image).expanduser() if isinstance(image, _PATH) else None
+
+    if drawings.is_drawing(labels) or (drawings.is_drawing(path) and placed):
+        raise InputError("a drawing is taught alone: pass it as the picture, with no outline")
+    if path and drawings.is_drawing(path):
+        part = drawings.read_drawing(path, category, width)
+        pixels, place, width = part.picture, {"outline": part.outline}, part.width
+    else:
+        pixels, file, is_file = _picture(image, frame, topic)
+        if not placed and file and is_file and pictures.read_pixels(file)[1] is not None:
+            labels = file
+        if labels is not None:
+            size = None if is_file else (pixels.shape[1], pixels.shape[0])
+            region = read_outline(labels, file, category, size=size, prefer=name)
+            place = _place(region)
+            name = name or (region.category if Path(labels).suffix.lower() == ".json" else None)
+        elif not placed:
+            raise InputError(_NEEDS_OUTLINE)
+    name = name or (path.stem if path else "target")
+    return teaching.teach(pixels, **place, name=name, width=width, prior=prior)
+
+
+def locate(
+    source: PathLike, models: Models, *, topic: str | None = None, **changes: Any
+) -> Iterator[tuple[Frame, Result]]:
+    """Search each frame of a picture, folder, video or bag. `changes` are `FindSettings` fields."""
+    finder = Finder(load_models(models), **changes)
+    return ((frame, finder.find(frame.image)) for frame in open_source(source, topic))
+
+
+def load_models(models: Models) -> list[Model]:
+    """One or several models or model files, as a list of models."""
+    listed = [models] if isinstance(models, str | os.PathLike | Model) else models
+    return [model if isinstance(model, Model) else load(model) for model in listed]
+
+
+def _picture(
+    image: Image | PathLike, index: int | None, topic: str | None
+) -> tuple[Image, Path | None, bool]:
+    """The pixels to teach from, their name in annotations, and whether that is a file."""
+    if not isinstance(image, _PATH):
+        return as_image(image), None, False
+    source = open_source(image, topic)
+    if index is None and source.length != 1:
+        count = f"its {source.length} frames" if source.length else "its frames"
+        raise InputError(f"choose one of {count} in {image} with --frame N, from 0")
+    frame = source.frame(index or 0)
+    if isinstance(source, PictureSource):
+        return frame.image, source.files[index or 0], True
+    return frame.image, Path(frame.name), False
+
+
+def _place(region: Region) -> dict[str, Any]:
+    if not region.is_box:
+        return {"outline": region.points, "closed": region.closed}
+    return {"box": (*(region.points[0] + 0.5), *np.ptp(region.points, axis=0))}

@@ -1,0 +1,88 @@
+"""Flags that several commands share, and those that derive from the settings."""
+
+import argparse
+import math
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+from contour_localiser.settings import Setting, Settings
+
+Group = TypeVar("Group", bound=Settings)
+
+
+def path(text: str) -> Path:
+    """A path argument. The shell leaves `--model=~/mug.model` unexpanded."""
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(text).expanduser()
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    """A list as people type it: 1,2,3 or "1 2 3" or "[1, 2, 3]"."""
+    try:
+        values = tuple(map(float, re.split(r"\s*[,;]\s*|\s+", text.strip(" ()[]"))))
+    except ValueError:
+        values = (math.nan,)
+    if not all(map(math.isfinite, values)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of numbers, such as 10,20,64,48")
+    return values
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    """Add SOURCE and `--topic`."""
+    parser.add_argument(
+        "source", type=path, metavar="SOURCE", help="A picture, a folder of them, a video or a bag."
+    )
+    add_topic(parser)
+
+
+def add_topic(parser: argparse.ArgumentParser) -> None:
+    """Add `--topic`."""
+    parser.add_argument("--topic", help="A bag's image topic, if it has several.")
+
+
+def add_models(parser: argparse.ArgumentParser) -> None:
+    """Add `--model`, whose paths are collected in `models`."""
+    parser.add_argument(
+        "-m",
+        "--model",
+        dest="models",
+        type=path,
+        action="append",
+        required=True,
+        metavar="MODEL",
+        help="A model file. Repeat the flag to search for several in one pass.",
+    )
+
+
+def add_settings(parser: argparse.ArgumentParser, group: type[Settings], title: str) -> None:
+    """Add a flag for each of the group's settings."""
+    section = parser.add_argument_group(title)
+    for name, declared in group.declared().items():
+        flag = "--" + name.replace("_", "-")
+        section.add_argument(flag, default=None, help=_help(declared), **_parsing(declared))
+
+
+def read_settings(arguments: argparse.Namespace, group: type[Group]) -> Group:
+    """The group's settings, with the values of the flags that were given."""
+    given = {name: getattr(arguments, name) for name in group.declared()}
+    return group(**{name: value for name, value in given.items() if value is not None})
+
+
+def _parsing(declared: Setting) -> dict[str, Any]:
+    kind = type(declared.default)
+    if kind is bool:
+        return {"action": argparse.BooleanOptionalAction}
+    if kind is tuple:
+        return {"type": numbers, "metavar": "A,B,..."}
+    if declared.choices:
+        return {"choices": declared.choices}
+    return {"type": kind, "metavar": declared.unit.upper() or {int: "N", float: "X"}.get(kind)}
+
+
+def _help(declared: Setting) -> str:
+    default = declared.default
+    shown = f"{default:g}" if isinstance(default, float) else str(default)
+    text = declared.help if default in ((), "") else f"{declared.help} Default: {shown}."
+    return text.replace("%", "%%")

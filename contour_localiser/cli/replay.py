@@ -1,0 +1,87 @@
+"""Run a search over a source and report it: the part of a command that is not the search."""
+
+import argparse
+import sys
+from array import array
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from contour_localiser.cli import flags
+from contour_localiser.cli.console import complain, counted, progress, say
+from contour_localiser.errors import InputError
+
+if TYPE_CHECKING:
+    from contour_localiser.finder.results import Result
+    from contour_localiser.io.frames import Frame
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the source, the models and the outputs."""
+    flags.add_source(parser)
+    flags.add_models(parser)
+    outputs = parser.add_argument_group("outputs (with none, detections are printed)")
+    for flag, metavar, text in (
+        ("--jsonl", "FILE", "One JSON record a frame; - is standard output."),
+        ("--masks", "DIR", "One PNG a frame: 0 is background, and detection k is k, from 1."),
+        ("--overlay", "PATH", "The frames with detections drawn: a picture, a video or a folder."),
+        ("--bag", "PATH", "The node's topics as a ROS 2 bag: a new folder, or a .mcap file."),
+    ):
+        outputs.add_argument(flag, type=flags.path, metavar=metavar, help=text)
+
+
+def run(
+    arguments: argparse.Namespace,
+    search: Callable[["Frame"], "Result"],
+    names: Sequence[str],
+    node: str,
+) -> int:
+    """Search each frame and write the outputs. `names` are the targets'; `node` names the topics.
+
+    An unreadable frame, a source that fails part-way or Ctrl-C is reported once the outputs
+    hold every other result so far.
+    """
+    from contour_localiser.io.outputs import Destinations, Outputs
+    from contour_localiser.io.sources import Frame, open_source
+
+    source = open_source(arguments.source, arguments.topic)
+    wanted = Destinations(arguments.jsonl, arguments.masks, arguments.overlay, arguments.bag)
+    stream = sys.stderr if wanted.uses_stdout else sys.stdout
+    listing = source.length == 1 or wanted == Destinations()
+    times, hits, unreadable = array("f"), 0, 0
+    stop: BaseException | None = None
+
+    with Outputs(wanted, source, arguments.models, names, node) as outputs:
+        try:
+            for entry in progress(source.entries(), source.length):
+                if not isinstance(entry, Frame):
+                    complain("warning", entry.reason)
+                    outputs.skip(entry)
+                    unreadable += 1
+                    continue
+                result = search(entry)
+                outputs.write(entry, result)
+                times.append(result.ms)
+                hits += bool(result)
+                for line in _lines(entry.name, result) if listing else ():
+                    say(line, stream)
+        except (InputError, KeyboardInterrupt) as error:
+            if not times:
+                raise
+            stop = error
+
+    if source.length != 1:
+        median = sorted(times)[len(times) // 2]
+        say(f"Found in {hits} of {counted(len(times), 'frame')}; median {median:.1f} ms.", stream)
+    if stop:
+        raise stop
+    if unreadable:
+        raise InputError(f"{counted(unreadable, 'frame')} of {source.path} could not be read")
+    return 0
+
+
+def _lines(frame: str, result: "Result") -> list[str]:
+    return [
+        f"{frame}: {found.name} at ({found.centre[0]:.1f}, {found.centre[1]:.1f}), "
+        f"probability {found.probability:.2f}"
+        for found in result
+    ] or [f"{frame}: nothing found"]

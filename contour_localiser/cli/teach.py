@@ -1,0 +1,113 @@
+"""Make a model from one picture and the object's outline."""
+
+import argparse
+import math
+
+from contour_localiser.cli import flags
+from contour_localiser.cli.console import complain, say
+from contour_localiser.settings import PriorSettings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    parser.add_argument(
+        "image",
+        type=flags.path,
+        nargs="?",
+        metavar="IMAGE",
+        help="A picture; a video or a bag, with --frame; or an SVG or DXF drawing of the part.",
+    )
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument(
+        "--outline", type=flags.path, metavar="FILE", help="A COCO file, a LabelMe file or a mask."
+    )
+    place.add_argument(
+        "--box", type=_box, metavar="X,Y,W,H", help="A box round the object, in pixels."
+    )
+    parser.add_argument(
+        "-o", "--output", type=flags.path, required=True, metavar="MODEL", help="The file to write."
+    )
+    parser.add_argument(
+        "--name", help="The target's name. Default: the label's category, or the picture's name."
+    )
+    parser.add_argument(
+        "--width",
+        type=_metres,
+        metavar="METRES",
+        help="The outline's extent along x. It also says that the picture faces the object.",
+    )
+    parser.add_argument(
+        "--category",
+        help="Which labels to use: a category, a mask's value, a DXF layer or an SVG id.",
+    )
+    parser.add_argument(
+        "--frame", type=_index, metavar="N", help="Which frame of a video, bag or folder, from 0."
+    )
+    flags.add_topic(parser)
+    parser.add_argument(
+        "--preview",
+        type=flags.path,
+        metavar="FILE",
+        help="Where to draw what was taught. Default: MODEL with the suffix .preview.png.",
+    )
+    flags.add_settings(parser, PriorSettings, "how the object may appear")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Teach, and write the model and its preview."""
+    prior = flags.read_settings(arguments, PriorSettings)
+
+    from contour_localiser import api, drawing
+    from contour_localiser.io.destinations import check_destinations
+    from contour_localiser.io.drawings import is_drawing
+    from contour_localiser.io.pictures import write_image
+
+    image, outline, output = arguments.image, arguments.outline, arguments.output
+    if image is None and is_drawing(outline):
+        image, outline = outline, None
+    if image is None:
+        arguments.usage_error("the following arguments are required: IMAGE")
+    preview = arguments.preview or output.parent / f"{output.stem}.preview.png"
+    check_destinations([image, outline], files=[output, preview])
+
+    model = api.teach(
+        image,
+        outline,
+        box=arguments.box,
+        name=arguments.name,
+        width=arguments.width,
+        category=arguments.category,
+        frame=arguments.frame,
+        topic=arguments.topic,
+        prior=prior,
+    )
+    write_image(preview, drawing.preview(model))
+    model.save(output)
+    size = f", {model.width:.4g} m wide" if model.width else ""
+    say(f"Taught {model.name}{size}: {output}. Check its outline in {preview}")
+    for warning in model.warnings():
+        complain("warning", warning)
+    return 0
+
+
+def _box(text: str) -> tuple[float, ...]:
+    box = flags.numbers(text)
+    if len(box) != 4:
+        raise argparse.ArgumentTypeError(f"{text!r} is not four numbers X,Y,W,H")
+    return box
+
+
+def _metres(text: str) -> float:
+    try:
+        metres = float(text)
+    except ValueError:
+        metres = math.nan
+    if not 0 < metres < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a length in metres, such as 0.085")
+    return metres
+
+
+def _index(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a frame's number, counted from 0")
+    return int(text)

@@ -1,0 +1,93 @@
+"""One image topic of a bag as a source of frames."""
+
+import logging
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from contour_localiser.errors import InputError
+from contour_localiser.io import decoding
+from contour_localiser.io.bags.bag import Bag
+from contour_localiser.io.frames import Frame, Pending, Source, numbered
+from contour_localiser.io.messages import IMAGE, stamp_ns
+
+if TYPE_CHECKING:
+    from contour_localiser.io.bags.storage import Record
+
+logger = logging.getLogger(__name__)
+
+COMPRESSED = "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+
+
+class BagSource(Source):
+    """The frames of `topic`, each with the camera's latest CameraInfo.
+
+    Frames that were recorded before any CameraInfo get the first one.
+    """
+
+    def __init__(self, bag: Bag, topic: str | None = None) -> None:
+        self.bag, self.path, self.files = bag, bag.path, bag.files
+        self.topic = self._image_topic(topic)
+        self.info_topic = self._info_topic()
+        self.length = bag.topics[self.topic].count
+
+    def _of_type(self, *types: str) -> list[str]:
+        topics = self.bag.topics.items()
+        return sorted(name for name, topic in topics if topic.type in types and topic.count)
+
+    def _image_topic(self, wanted: str | None) -> str:
+        topics = self._of_type(IMAGE, COMPRESSED)
+        if not topics:
+            raise InputError(f"{self.path} holds no sensor_msgs Image or CompressedImage messages")
+        choices = ", ".join(topics)
+        if not wanted:
+            if len(topics) > 1:
+                raise InputError(
+                    f"{self.path} has several image topics; choose one with --topic: {choices}"
+                )
+            return topics[0]
+        for ending in ("", "/compressed"):
+            for topic in topics:
+                if topic.strip("/") == wanted.strip("/") + ending:
+                    return topic
+        raise InputError(f"{self.path} has no images on {wanted}; it has them on {choices}")
+
+    def _info_topic(self) -> str | None:
+        """The `camera_info` beside the images, or the only one in a bag of one camera."""
+        infos = self._of_type(CAMERA_INFO)
+        raw = self.topic.removesuffix("/compressed")
+        for place in (raw.rpartition("/")[0], raw):
+            for topic in infos:
+                if topic.strip("/") == f"{place}/camera_info".strip("/"):
+                    return topic
+        alone = len(infos) == len(self._of_type(IMAGE, COMPRESSED)) == 1
+        return infos[0] if alone else None
+
+    def _pending(self) -> Iterator[Pending]:
+        infos = [self.info_topic] if self.info_topic else []
+        info = next(self.bag.records(infos), None)
+        count = 0
+        for record in self.bag.records([self.topic, *infos]):
+            if record.topic == self.topic:
+                yield numbered(count), partial(self._frame, numbered(count), record, info)
+                count += 1
+            else:
+                info = record
+
+    def _frame(self, name: str, record: "Record", info: "Record | None") -> Frame:
+        try:
+            message = self.bag.decode(record)
+            image = decoding.decode(message)
+        except InputError as error:
+            raise InputError(f"frame {name} of {self.path}: {error}") from error
+        # Some drivers leave the stamp at zero; the time of recording then orders the frames.
+        stamp = stamp_ns(message.header) or record.time
+        return Frame(name, image, stamp / 10**9, self._info(info), stamp, message.header.frame_id)
+
+    def _info(self, record: "Record | None") -> Any:
+        try:
+            return self.bag.decode(record) if record else None
+        except InputError as error:
+            logger.warning("%s", error)
+            return None

@@ -3,11 +3,15 @@
 import os
 import platform
 from pathlib import Path
+from xml.etree import ElementTree
 
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
 PACKAGE = "contour_localiser"
+MANIFEST = ElementTree.parse("package.xml")
+NODES = ["localiser", "player"]
+TEST = ["pytest>=7", "hypothesis", "pycocotools", "pyyaml"]
 DECLARATIONS = Path(PACKAGE, "kernels.pxd")
 CHECKED = os.environ.get("CONTOUR_LOCALISER_CHECKED") == "1"
 
@@ -59,9 +63,10 @@ class BuildKernels(build_ext):
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
-    description="Finds objects by their outline, in milliseconds on a CPU, for ROS 2 and Python.",
-    license="Apache-2.0",
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    license=MANIFEST.findtext("license"),
+    maintainer=MANIFEST.findtext("maintainer"),
     python_requires=">=3.10",
     packages=find_packages(include=[f"{PACKAGE}*"]),
     package_data={"": ["py.typed", "*.pxd", "*.json", "*.html"]},
@@ -75,6 +80,45 @@ setup(
         for variant, flags in VARIANTS.items()
     ],
     cmdclass={"build_ext": BuildKernels},
-    install_requires=["numpy>=1.21", "scipy>=1.8", "opencv-python-headless>=4.5", "tqdm"],
-    entry_points={"console_scripts": [f"contour-localiser = {PACKAGE}.cli.main:main"]},
+    zip_safe=False,
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        *(
+            (f"share/{PACKAGE}/{folder}", sorted(map(str, Path(folder).glob("*.*"))))
+            for folder in ("launch", "config")
+        ),
+    ],
+    install_requires=[
+        "numpy>=1.21",
+        "scipy>=1.8",
+        "opencv-python-headless>=4.5",
+        "pillow>=9",
+        "tqdm",
+        # Only bags and drawings need these, so a ROS workspace runs without them.
+        "rosbags>=0.11",
+        "mcap>=1.2",
+        "zstandard",
+        "svgelements>=1.9",
+        "ezdxf>=1.1",
+    ],
+    extras_require={
+        # For machines without ROS. Never install it where a ROS distribution is sourced.
+        "ros": [
+            "ros-rclpy[fastrtps]",
+            "ros-sensor-msgs",
+            "ros-geometry-msgs",
+            "ros-visualization-msgs",
+            "ros-diagnostic-msgs",
+            "ros-std-srvs",
+        ],
+        "test": TEST,
+        "dev": [*TEST, "Cython", "setuptools", "ruff", "mypy", "import-linter", "matplotlib"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"contour-localiser = {PACKAGE}.cli.main:main",
+            *(f"{node} = {PACKAGE}.ros.{node}:main" for node in NODES),
+        ]
+    },
 )

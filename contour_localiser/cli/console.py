@@ -13,6 +13,8 @@ def say(text: str, stream: TextIO | None = None) -> None:
     """Print one line. Names from files may hold line breaks or escape codes; those are shown."""
     stream = stream or sys.stdout
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    encoding = stream.encoding or "utf-8"
+    line = line.encode(encoding, "backslashreplace").decode(encoding)
     if stream.isatty() and "tqdm" in sys.modules:
         sys.modules["tqdm"].tqdm.write(line, stream)  # Above any progress bar.
     else:

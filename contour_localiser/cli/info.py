@@ -42,7 +42,7 @@ def _shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.4g}"
+        return f"{value:g}"
     if isinstance(value, list | tuple):
         return ", ".join(map(_shown, value)) or "-"
     return "-" if value is None else str(value)

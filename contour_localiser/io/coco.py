@@ -23,7 +23,8 @@ def read_coco(
     document: dict[str, Any], path: Path, choose: Callable[[list[str]], list[int]] | None = None
 ) -> list[Labelled]:
     """The document's pictures, or those that `choose` picks by name. Crowds are left out."""
-    names = {str(item["id"]): str(item["name"]) for item in document.get("categories") or ()}
+    categories = document.get("categories") or ()
+    names = {str(item["id"]): str(item.get("name") or item["id"]).strip() for item in categories}
     notes: dict[str, list[dict[str, Any]]] = {}
     for note in document.get("annotations") or ():
         if not int(note.get("iscrowd") or 0):
@@ -35,9 +36,12 @@ def read_coco(
     find = PictureSearch(path)
     labels = []
     for image in images:
-        regions = [_region(note, names) for note in notes.get(str(image["id"]), ())]
-        size = int(image.get("width") or 0), int(image.get("height") or 0)
         name = str(portable(image["file_name"]))
+        try:
+            regions = [_region(note, names) for note in notes.get(str(image["id"]), ())]
+        except ValueError as error:
+            raise ValueError(f"in {name}, {error}") from error
+        size = int(image.get("width") or 0), int(image.get("height") or 0)
         labels.append(Labelled(name, find(name), size, tuple(filter(None, regions))))
     return labels
 

@@ -47,6 +47,8 @@ def read_drawing(path: PathLike, layer: str | None = None, width: float | None =
     `width`, in metres, overrides the drawing's units.
     """
     curves, unit = _read(path)
+    if not curves:
+        raise InputError(f"{path} is damaged, or has no visible lines or curves")
     names = ", ".join(sorted({name for curve in curves for name in curve.names})[:20])
     advice = f"choose with --category: {names}" if "," in names else "export the part alone"
     if layer is not None:

@@ -16,6 +16,17 @@ from contour_localiser.io.regions import (
     traced,
 )
 
+_OUTLINES = (
+    "polygon",
+    "linestrip",
+    "rectangle",
+    "oriented_rectangle",
+    "rotation",
+    "circle",
+    "mask",
+)
+_MARKS = ("point", "points", "line")
+
 
 def read_labelme(document: dict[str, Any], find: PictureSearch) -> Labelled:
     """The file's picture. Shapes of one label and one group are pieces of one object."""
@@ -39,8 +50,11 @@ def _joined(group: list[Region]) -> Region | None:
 
 
 def _region(shape: dict[str, Any]) -> Region | None:
-    kind, category = shape.get("shape_type") or "polygon", str(shape.get("label") or "").strip()
-    if kind in ("point", "points", "line") or not shape["points"]:
+    kind = (shape.get("shape_type") or "polygon").strip().lower()
+    category = str(shape.get("label") or "").strip()
+    if kind not in _OUTLINES + _MARKS:
+        raise ValueError(f"shape_type {kind!r} is none of {', '.join(_OUTLINES)}")
+    if kind in _MARKS or not shape["points"]:
         return None
     points = as_points(shape["points"]) - 0.5
     if kind == "rectangle":

@@ -121,6 +121,7 @@ def test_labelme_shapes(tmp_path, picture):
         return read_outline(saved(tmp_path, labelme(**shape)), picture)
 
     assert not read(shape_type="linestrip").closed
+    assert not read(shape_type=" LineStrip").closed
     assert read(shape_type="rectangle", points=[[50, 40], [10, 8]]).points[0].tolist() == [9.5, 7.5]
     circle = read(shape_type="circle", points=[[30, 24], [36, 32]])
     assert circle.area == pytest.approx(np.pi * 100, rel=0.01)
@@ -219,11 +220,12 @@ def test_labels_line_up_with_a_turned_photo(tmp_path, orientation):
     ("document", "reason"),
     [
         ([], "neither COCO"),
+        (labelme(shape_type="spline"), "shape_type 'spline'"),
         (coco("b.png"), "no entry for a.png"),
         (coco(size=(32, 24)), "labels are for 32x24"),
         (coco(segmentation=[]), "marks no object"),
         (coco(iscrowd=1), "marks no object"),
-        (coco(segmentation=[[1, 2, 3]]), "pairs"),
+        (coco(segmentation=[[1, 2, 3]]), r"in a\.png, .* pairs"),
         (coco(segmentation=[[1, 2, 3, None, 5, 6]]), "coordinate is missing"),
         (coco(segmentation={"size": [48, 64], "counts": [5]}), "does not fill"),
         (coco(segmentation={"size": [10**6, 10**6], "counts": [10**12]}), "limit"),

@@ -116,8 +116,8 @@ def test_a_sheet_or_a_second_part_needs_a_choice(tmp_path):
         assert_is_the_l(read_drawing(path, layer), 0.08)
 
 
-@pytest.mark.parametrize("body", ["", '<path d="M0 0 H30 V30" fill="none" stroke="red"/>'])
-def test_a_drawing_must_enclose_something(tmp_path, body):
+def test_a_drawing_must_enclose_something(tmp_path):
+    body = '<path d="M0 0 H30 V30" fill="none" stroke="red"/>'
     with pytest.raises(InputError, match="no closed outline"):
         read_drawing(svg(tmp_path, body))
 

@@ -18,7 +18,7 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-cache
 
 install: $(VENV)/.installed
 
@@ -31,9 +31,9 @@ $(BIN)/pip:
 $(VENV)/.installed: setup.py pyproject.toml $(KERNELS) | $(BIN)/pip
 	@echo "Installing into $(VENV) and compiling the kernels; this takes a few minutes."
 ifdef ROS_DISTRO
-	$(INSTALL) ".[dev]"
+	@$(INSTALL) ".[dev]"
 else
-	$(INSTALL) ".[dev,ros]" || { \
+	@$(INSTALL) ".[dev,ros]" || { \
 	    echo "Trying again without rclpy, whose wheels are for x86-64 Linux and Python 3.10 to 3.13."; \
 	    $(INSTALL) ".[dev]"; }
 endif

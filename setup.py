@@ -97,7 +97,7 @@ setup(
         "tqdm",
         # Only bags and drawings need these, so a ROS workspace runs without them.
         "rosbags>=0.11",
-        "mcap>=1.2",
+        "mcap>=1.2.1",
         "zstandard",
         "svgelements>=1.9",
         "ezdxf>=1.1",

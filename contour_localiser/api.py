@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -69,19 +70,18 @@ def teach(
     if drawings.is_drawing(labels) or (drawings.is_drawing(path) and placed):
         raise InputError("a drawing is taught alone: pass it as the picture, with no outline")
     if path and drawings.is_drawing(path):
-        part = drawings.read_drawing(path, category, width)
-        pixels, place, width = part.picture, {"outline": part.outline}, part.width
-    else:
-        pixels, file, is_file = _picture(image, frame, topic)
-        if not placed and file and is_file and pictures.read_pixels(file)[1] is not None:
-            labels = file
-        if labels is not None:
-            size = None if is_file else (pixels.shape[1], pixels.shape[0])
-            region = read_outline(labels, file, category, size=size, prefer=name)
-            place = _place(region)
-            name = name or (region.category if Path(labels).suffix.lower() == ".json" else None)
-        elif not placed:
-            raise InputError(_NEEDS_OUTLINE)
+        return _teach_part(drawings.read_drawing(path, category, width), name or path.stem, prior)
+
+    pixels, file, is_file = _picture(image, frame, topic)
+    if not placed and file and is_file and pictures.read_pixels(file)[1] is not None:
+        labels = file
+    if labels is not None:
+        size = None if is_file else (pixels.shape[1], pixels.shape[0])
+        region = read_outline(labels, file, category, size=size, prefer=name)
+        place = _place(region)
+        name = name or (region.category if Path(labels).suffix.lower() == ".json" else None)
+    elif not placed:
+        raise InputError(_NEEDS_OUTLINE)
     name = name or (path.stem if path else "target")
     return teaching.teach(pixels, **place, name=name, width=width, prior=prior)
 
@@ -98,6 +98,13 @@ def load_models(models: Models) -> list[Model]:
     """One or several models or model files, as a list of models."""
     listed = [models] if isinstance(models, str | os.PathLike | Model) else models
     return [model if isinstance(model, Model) else load(model) for model in listed]
+
+
+def _teach_part(part: drawings.Part, name: str, prior: PriorSettings) -> Model:
+    """A drawing does not tell if the part is light or dark, so the model has a view of each."""
+    model = teaching.teach(part.picture, part.outline, name=name, width=part.width, prior=prior)
+    [light] = model.views
+    return replace(model, views=(light, replace(light, picture=255 - light.picture)))
 
 
 def _picture(

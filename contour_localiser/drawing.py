@@ -82,8 +82,7 @@ def _particle_outlines(found: Detection, count: int) -> list[Floats]:
         return []
     picks = np.searchsorted(weights, (np.arange(count) + 0.5) / count * weights[-1])
     # Undo the detection's shape, which gives back the taught outline without the model at hand.
-    coarse = found.outline[:: max(len(found.outline) // 48, 1)]
-    flat = (coarse - found.centre) @ np.linalg.pinv(shapes.linear_part(found.shape)).T
+    flat = (found.outline - found.centre) @ np.linalg.pinv(shapes.linear_part(found.shape)).T
     taught = flat / np.maximum(1 - flat @ found.shape[6:8], 0.2)[:, None]
     return list(shapes.transform(found.particles.shapes[same][np.unique(picks)], taught))
 

@@ -62,6 +62,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As after `| head`. Python flushes again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except OSError as error:  # Such as a full disk behind standard output.
+        complain("error", str(error))
+        return 1
     finally:
         logger.removeHandler(handler)
 

@@ -71,9 +71,10 @@ def writing_video(path: Path, rate: float | None = None) -> Iterator[Callable[[I
     """Yield a call that adds a BGR picture. Pictures of another size are fitted to the first's."""
     writer = cv2.VideoWriter()
     size: tuple[int, int] | None = None
+    count = 0
 
     def add(image: Image) -> None:
-        nonlocal size
+        nonlocal size, count
         if size is None:
             size = image.shape[1] + image.shape[1] % 2, image.shape[0] + image.shape[0] % 2
             codec = cv2.VideoWriter.fourcc(*CODECS[path.suffix.lower()])
@@ -81,6 +82,7 @@ def writing_video(path: Path, rate: float | None = None) -> Iterator[Callable[[I
             if not writer.open(os.fspath(scratch), cv2.CAP_FFMPEG, codec, speed, size):
                 raise OutputError(f"cannot encode {path}; write the overlays to a folder instead")
         writer.write(_fitted(image, size))
+        count += 1
 
     with replacing(path) as scratch:
         scratch.touch()
@@ -88,6 +90,12 @@ def writing_video(path: Path, rate: float | None = None) -> Iterator[Callable[[I
             yield add
         finally:
             writer.release()
+        # OpenCV's writer reports no failure, so read back the count that it writes last.
+        written = cv2.VideoCapture(os.fspath(scratch), cv2.CAP_FFMPEG)
+        stored = written.get(cv2.CAP_PROP_FRAME_COUNT)
+        written.release()
+        if stored < max(count - 1, 1):
+            raise OutputError(f"cannot write {path}: the video came out short; is the disk full?")
 
 
 def _fitted(image: Image, size: tuple[int, int]) -> Image:

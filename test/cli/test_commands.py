@@ -108,6 +108,16 @@ def test_each_way_of_teaching_finds_the_object(run, inputs, given):
     assert_at(result[0].outline, PLACES[1])
 
 
+def test_a_drawn_part_is_found_light_or_dark(tmp_path):
+    pytest.importorskip("svgelements")
+    corners = " ".join(map(str, SHAPE.ravel()))
+    (tmp_path / "part.svg").write_text(f'<svg><polygon points="{corners}"/></svg>')
+    finder = cl.Finder(cl.teach(tmp_path / "part.svg", width=0.1, space="similarity"))
+    for image in (scene(PLACES[1]), 255 - scene(PLACES[1])):
+        [found] = finder.find(image)
+        assert_at(found.outline, PLACES[1])
+
+
 def test_locate_writes_records_masks_and_overlays(run):
     printed = run("locate @/frames --model @/a.model --jsonl a.jsonl --masks m --overlay o")
     assert "Found in 3 of 4 frames" in printed.out and not printed.err

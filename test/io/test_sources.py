@@ -1,7 +1,10 @@
+import resource
+from contextlib import ExitStack
+
 import numpy as np
 import pytest
 
-from contour_localiser.errors import InputError
+from contour_localiser.errors import InputError, OutputError
 from contour_localiser.io.pictures import write_image
 from contour_localiser.io.sources import Unreadable, open_source
 from contour_localiser.io.videos import CODECS, writing_video
@@ -53,6 +56,20 @@ def test_a_video_keeps_frames_of_odd_and_changing_sizes(tmp_path):
         for size in ((47, 63), (200, 90), (1, 1)):
             add(grey(200, size))
     assert [frame.image.shape for frame in open_source(tmp_path / "a.mp4")] == [(48, 64, 3)] * 3
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".avi", ".mkv"])
+def test_a_video_that_does_not_fit_leaves_the_old_one(tmp_path, suffix):
+    path, noise = tmp_path / f"a{suffix}", np.random.default_rng(0)
+    path.write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with pytest.raises(OutputError, match="disk full"), ExitStack() as stack:
+        stack.callback(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, limits[1]))
+        add = stack.enter_context(writing_video(path))
+        for _ in range(40):
+            add(noise.integers(0, 255, (240, 320, 3), np.uint8))
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
 def test_a_cut_off_video_gives_its_start_and_says_so(tmp_path, caplog):

@@ -99,7 +99,7 @@ setup(
         "rosbags>=0.11",
         "mcap>=1.2.1",
         "zstandard",
-        "svgelements>=1.9",
+        "svgelements>=1.9.6",
         "ezdxf>=1.1",
     ],
     extras_require={

@@ -1,5 +1,6 @@
 """Read and write picture files. Pictures come out upright, as a viewer shows them."""
 
+import io
 import warnings
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ SUFFIXES = frozenset(
     | {".pbm", ".pgm", ".ppm", ".pnm"}
 )
 
-_ORIENTATION_TAG = 0x0112
+_WIDTH_TAG, _HEIGHT_TAG, _ORIENTATION_TAG = 0x0100, 0x0101, 0x0112
 # What each EXIF orientation asks of a viewer, in this order: transpose, flip x, flip y.
 _TURNS = {
     2: (False, True, False),
@@ -64,9 +65,9 @@ def read_layout(path: PathLike) -> Layout:
         warnings.simplefilter("ignore")
         try:
             picture = PIL.Image.open(stream)
-            # PNG's own getexif would decode the pixels. TIFF decoders turn the picture themselves.
-            turned = "exif" in picture.info and picture.format != "TIFF"
-            orientation = picture.getexif().get(_ORIENTATION_TAG, 1) if turned else 1
+            # Without this check, a PNG would decode its pixels to look for EXIF after them.
+            tagged = "exif" in picture.info or picture.format == "TIFF"
+            tags = dict(picture.getexif()) if tagged else {}
         except PIL.Image.DecompressionBombError as error:
             raise InputError(f"{path} has over {MAX_PIXELS // 10**6} million pixels") from error
         except (OSError, ValueError, SyntaxError) as error:
@@ -75,21 +76,37 @@ def read_layout(path: PathLike) -> Layout:
         check_size(*picture.size)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return Layout(picture.size, *_TURNS.get(orientation, ()))
+    turn = _TURNS.get(tags.get(_ORIENTATION_TAG, 1), ())
+    if picture.format == "TIFF":  # OpenCV turns these itself, and only newer Pillows do.
+        return Layout(Layout((tags[_WIDTH_TAG], tags[_HEIGHT_TAG]), *turn).size)
+    return Layout(picture.size, *turn)
 
 
 def read_pixels(path: PathLike) -> tuple[NDArray, NDArray[np.float32] | None]:
     """A picture's grey or BGR values at their own depth, and its opacity if that varies."""
     layout = read_layout(path)
     with reading(path) as file:
-        pixels = cv2.imdecode(np.frombuffer(file.read_bytes(), np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
+        data = file.read_bytes()
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None or _is_cut_jpeg(data):
         raise InputError(f"{path} is cut off or damaged, or OpenCV cannot decode its format")
     pixels = layout.upright_pixels(pixels)
     if pixels.shape[2:] != (4,):
         return pixels, None
     alpha = pixels[..., 3]
     return pixels[..., :3], alpha.astype(np.float32) / alpha.max() if np.ptp(alpha) else None
+
+
+def _is_cut_jpeg(data: bytes) -> bool:
+    """Older OpenCVs fill in a JPEG's missing end. Phones append data to whole ones, too."""
+    import PIL.Image
+
+    if data.startswith(b"\xff\xd8") and not data.endswith(b"\xff\xd9"):
+        try:
+            PIL.Image.open(io.BytesIO(data)).load()
+        except OSError:
+            return True
+    return False
 
 
 def read_image(path: PathLike) -> Image:

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.ndimage import binary_fill_holes
 
 from contour_localiser.errors import InputError
 from contour_localiser.geometry import polygons
@@ -109,10 +110,7 @@ def test_a_traced_outline_holds_exactly_the_masks_pixels(seed):
     noise = cv2.GaussianBlur(np.random.default_rng(seed).normal(size=(30, 30)), (0, 0), 3)
     mask = noise > np.median(noise)
     borders = [piece.astype(np.float32) for piece in traced(mask)]
-    _, gaps = cv2.connectedComponents(
-        np.pad(~mask, 1, constant_values=True).view(np.uint8), None, 4
-    )
-    for (y, x), inside in np.ndenumerate(gaps[1:-1, 1:-1] != gaps[0, 0]):
+    for (y, x), inside in np.ndenumerate(binary_fill_holes(mask)):
         assert any(cv2.pointPolygonTest(b, (x, y), False) > 0 for b in borders) == inside
 
 

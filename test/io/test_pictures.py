@@ -61,6 +61,11 @@ def test_a_cut_off_picture_is_refused(tmp_path, suffix, share):
         read_image(tmp_path / f"cut{suffix}")
 
 
+def test_a_jpeg_with_a_phones_trailer_is_whole(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(cv2.imencode(".jpg", PIXELS)[1].tobytes() + b"motion photo")
+    assert read_image(tmp_path / "a.jpg").shape == PIXELS.shape
+
+
 def test_a_huge_picture_is_refused_from_its_header(tmp_path):
     for side in (12_000, 60_000):
         (tmp_path / "huge.pgm").write_bytes(f"P5 {side} {side} 255 ".encode())

@@ -34,13 +34,14 @@ _OUTWARD = (
 def loopback_environment() -> dict[str, str]:
     """This process's environment, with discovery on loopback only and a domain of its own."""
     environment = {name: value for name, value in os.environ.items() if name not in _OUTWARD}
-    package_root = str(Path(__file__).resolve().parents[2])
-    search_path = [package_root, *filter(None, [environment.get("PYTHONPATH")])]
+    root = Path(__file__).resolve().parents[2]
+    if (root / "package.xml").exists():  # A checkout, which the nodes may not find by themselves.
+        search_path = filter(None, [str(root), environment.get("PYTHONPATH")])
+        environment["PYTHONPATH"] = os.pathsep.join(search_path)
     return environment | {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "ROS_LOCALHOST_ONLY": "1",
         "ROS_DOMAIN_ID": str(20 + os.getpid() % 80),
-        "PYTHONPATH": os.pathsep.join(search_path),
     }
 
 

@@ -6,12 +6,7 @@ from typing import Any, NamedTuple
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from contour_localiser.ros.interfaces import message_type
-
-try:
-    from rclpy.event_handler import SubscriptionEventCallbacks
-except ImportError:  # Humble
-    from rclpy.qos_event import SubscriptionEventCallbacks
+from contour_localiser.ros.interfaces import events, message_type
 
 
 class Offer(NamedTuple):
@@ -63,7 +58,7 @@ class Follower:
             offer.topic,
             self._callback,
             qos,
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            event_callbacks=events.SubscriptionEventCallbacks(use_default_callbacks=False),
         )
         self.offer = offer
 

@@ -3,6 +3,7 @@
 import array
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,11 @@ from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from contour_localiser.io.messages import Messages
+
+# Humble knows this module by its older name.
+events: Any = import_module(
+    "rclpy.event_handler" if find_spec("rclpy.event_handler") else "rclpy.qos_event"
+)
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

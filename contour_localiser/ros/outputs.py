@@ -5,8 +5,10 @@ from typing import Any
 
 from rclpy.node import Node
 
-from contour_localiser.io.messages import IMAGE, OUTPUTS, STRING, Answer
-from contour_localiser.ros.interfaces import LATCHED, MESSAGES, message_type
+from contour_localiser.io.messages import OUTPUTS, STRING, Answer
+from contour_localiser.ros.interfaces import LATCHED, MESSAGES, events, message_type
+
+_DEPTHS = {"mask": 3, "instances": 3, "overlay": 1}  # DDS keeps this many copies of each.
 
 
 class Outputs:
@@ -17,9 +19,12 @@ class Outputs:
         self._publishers: dict[str, Any] = {}
         for name, kind in OUTPUTS.items():
             try:
-                depth = 3 if kind == IMAGE else 10
+                # Each event callback would be one more thing that the executor polls every frame.
                 self._publishers[name] = node.create_publisher(
-                    message_type(kind), f"~/{name}", depth
+                    message_type(kind),
+                    f"~/{name}",
+                    _DEPTHS.get(name, 10),
+                    event_callbacks=events.PublisherEventCallbacks(use_default_callbacks=False),
                 )
             except ImportError as error:
                 node.get_logger().info(f"~/{name} is off: {error.name} is not installed")

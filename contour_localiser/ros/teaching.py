@@ -22,7 +22,8 @@ from contour_localiser.ros.interfaces import LATCHED
 from contour_localiser.ros.worker import Worker
 from contour_localiser.settings.node import NodeSettings
 
-# Recent frames are kept, since an outline comes some time after the frame that it was drawn on.
+# An outline comes some time after the frame that it was drawn on, so recent frames are kept while
+# anything offers outlines.
 _HISTORY_BYTES = 32 * 2**20
 _HISTORY_FRAMES = 300
 
@@ -50,8 +51,11 @@ class Teacher:
         self._taught: deque[tuple[str, Path, list[str]]] = deque()
         self._worker = Worker(self._teach, self._refuse)
         self._results = node.create_publisher(String, "~/teach/result", LATCHED)
-        node.create_subscription(PolygonStamped, "~/teach/polygon", self._on_outline, 5)
-        node.create_subscription(Image, "~/teach/mask", self._on_outline, 1)
+        self._topics = [
+            node.create_subscription(kind, f"~/teach/{name}", self._on_outline, 5).topic_name
+            for name, kind in (("polygon", PolygonStamped), ("mask", Image))
+        ]
+        self._room = 0
 
     def remember(self, frame: Any) -> None:
         """Keep an image message, and forget the oldest."""
@@ -59,7 +63,7 @@ class Teacher:
             self._frames.clear()
         self._frames.append(frame)
         held = sum(len(kept.data) for kept in self._frames)
-        while len(self._frames) > 1 and held > _HISTORY_BYTES:
+        while len(self._frames) > 1 and held > self._room:
             held -= len(self._frames.popleft().data)
 
     def forget(self) -> None:
@@ -68,6 +72,7 @@ class Teacher:
 
     def poll(self) -> None:
         """Hand over the models that are ready. Call it on the executor's thread."""
+        self._room = _HISTORY_BYTES if any(map(self._node.count_publishers, self._topics)) else 0
         while self._taught:
             name, path, warnings = self._taught.popleft()
             try:

@@ -6,6 +6,8 @@ from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
+_HANDOVER = 0.005
+
 
 class Worker(Generic[Item]):
     """Calls `work` on its own thread. An exception goes to `on_error`, and work goes on."""
@@ -26,6 +28,8 @@ class Worker(Generic[Item]):
             displaced = self._waiting is not None
             self._waiting = item
             self._changed.notify_all()
+            # Hand the GIL over now. The caller's next steps then run beside the work, not before.
+            self._changed.wait_for(lambda: self._busy or self._closed, _HANDOVER)
         return displaced
 
     def drain(self) -> None:
@@ -47,6 +51,7 @@ class Worker(Generic[Item]):
                 self._work(item)
             except Exception as error:
                 self._on_error(error)
+            del item  # A frame is large, and the next may be long in coming.
 
     def _take(self) -> Item | None:
         with self._changed:
@@ -56,4 +61,5 @@ class Worker(Generic[Item]):
             if self._closed:
                 return None
             item, self._waiting, self._busy = self._waiting, None, True
+            self._changed.notify_all()
             return item

@@ -48,13 +48,14 @@ class Rig(ExitStack):
         self.reports = self.listen("/diagnostics", DiagnosticArray)
         self.outputs = {}
         self.images = None
+        self.processes = []
 
     def start(self, executable="localiser", remaps=(), **parameters):
         log = self.enter_context((self.folder / f"{executable}.log").open("w"))
-        options = {"stdout": log, "stderr": subprocess.STDOUT}
-        return self.enter_context(
-            node_process(executable, self.namespace, parameters, remaps, **options)
-        )
+        options = {"stdout": log, "stderr": subprocess.STDOUT, "cwd": self.folder}
+        process = node_process(executable, self.namespace, parameters, remaps, **options)
+        self.processes.append(self.enter_context(process))
+        return self.processes[-1]
 
     def logs(self):
         return "".join(path.read_text() for path in sorted(self.folder.glob("*.log")))
@@ -62,6 +63,7 @@ class Rig(ExitStack):
     def until(self, condition, patience=PATIENCE):
         deadline = time.monotonic() + patience
         while not (value := condition()):
+            assert not any(node.poll() for node in self.processes), f"a node died:\n{self.logs()}"
             assert time.monotonic() < deadline, f"timed out; the nodes said:\n{self.logs()}"
             self.executor.spin_once(timeout_sec=0.01)
         return value

@@ -94,7 +94,7 @@ def test_a_config_applies_to_a_renamed_node_with_1_for_a_float(rig):
     config.write_text(text.replace("lazy:", "lazzy:").replace("name: target", "name: 106"))
     command = [sys.executable, "-m", "contour_localiser.ros.localiser", "--ros-args"]
     command += ["--params-file", config, "-r", "__node:=other", "-r", f"__ns:={rig.namespace}"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as node:
+    with subprocess.Popen(command, cwd=rig.folder, stderr=subprocess.PIPE, text=True) as node:
         try:
             assert rig.get("min_probability", "other").double_value == 1
             assert rig.get("teach_name", "other").string_value == "106"
@@ -138,10 +138,10 @@ def test_teaching_from_a_polygon_and_a_mask(rig):
 
     leaf = staging.outline("leaf", (200, 300))
     assert "no image has arrived" in lesson(outlines, polygon(leaf))["reason"]
+    assert "no models" in rig.status()["message"]
     rig.connect()
     assert len(rig.find(BOTH, 10**9)) == 0
     assert len(rig.find(staging.frame(), 2 * 10**9)) == 0
-    assert "no models" in rig.status()["message"]
     assert "no longer held" in lesson(outlines, polygon(leaf, 5))["reason"]
     assert not lesson(outlines, polygon([]))["success"]
     assert not folder.exists()

@@ -54,7 +54,7 @@ def test_large_best_effort_frames_reach_the_localiser(rig, frames, models):
 
 def test_a_bag_keeps_its_stamps_and_camera_info(rig, shared_data):
     pytest.importorskip("rosbags", reason="needs rosbags")
-    bag = next((shared_data / "bags").rglob("compressed_with_camera_info.bag"))
+    bag = shared_data / "bags" / "compressed_with_camera_info.bag"
     frame = next(iter(open_source(bag)))
     infos = rig.listen("eye/camera_info", CameraInfo)
     images = rig.listen("eye/image", Image, qos_profile_sensor_data)

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from contour_localiser.errors import OutputError
+from contour_localiser.io import pictures
+from contour_localiser.io.bags import bag
+from contour_localiser.io.paths import listed
 
 
 def check_destinations(
@@ -14,10 +17,11 @@ def check_destinations(
 ) -> None:
     """Raise an OutputError for a destination that is an input, is used twice or is the wrong kind.
 
-    The files in an input that is a folder count as inputs. None stands for a path not given.
+    An input folder's pictures and bag files are inputs too. None stands for a path not given.
     """
     read = [path for path in inputs if path]
-    read += [file for path in read if os.path.isdir(path) for file in path.glob("*.*")]  # noqa: PTH112
+    for folder in list(filter(os.path.isdir, read)):
+        read += [folder / bag.METADATA, *listed(folder, pictures.SUFFIXES | bag.SUFFIXES)]
     taken = dict.fromkeys(map(_identity, read), "it is an input")
     for is_folder, paths in ((True, folders), (False, files)):
         for path in filter(None, paths):

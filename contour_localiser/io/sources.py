@@ -45,4 +45,6 @@ def open_source(path: PathLike, topic: str | None = None) -> Source:
             return PictureSource(file, files)
         if file.suffix.lower() in pictures.SUFFIXES:
             return PictureSource(file, [file])
+        if file.suffix.lower() in (".heic", ".heif"):  # FFmpeg may give just one of its tiles.
+            raise InputError(f"{path} is a HEIC photo, which cannot be read; export it as JPEG")
         return VideoSource(file)

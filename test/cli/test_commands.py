@@ -180,6 +180,13 @@ def test_an_unreadable_file_or_a_shared_stem_loses_nothing(run):
     assert (cl.read_image("m/a.png").max(), cl.read_image("m/a.png.png").max()) == (1, 0)
 
 
+def test_records_beside_the_frames_can_be_written_again(run):
+    cl.write_image("f/a.png", scene(None))
+    Path("f/found.jsonl").write_text("old")
+    run("locate f -m @/a.model --jsonl f/found.jsonl")
+    assert records("f/found.jsonl")[0]["frame"] == "a.png"
+
+
 def test_ctrl_c_keeps_the_results_so_far(run, monkeypatch):
     find, calls = cl.Finder.find, iter(range(9))
 

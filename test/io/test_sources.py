@@ -82,7 +82,9 @@ def test_a_cut_off_video_gives_its_start_and_says_so(tmp_path, caplog):
     assert "cut off" in caplog.text
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.mp4", "a.txt", "a.bag", "a.db3", "a.mcap", "a"])
+@pytest.mark.parametrize(
+    "name", ["a.png", "a.mp4", "a.txt", "a.bag", "a.db3", "a.mcap", "a.heic", "a"]
+)
 @pytest.mark.parametrize("content", [None, "", "some text\n" * 500])
 def test_what_is_no_source_is_refused_by_name(tmp_path, name, content):
     if content is not None:

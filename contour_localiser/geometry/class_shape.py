@@ -121,11 +121,15 @@ def _silhouette(outline: Complexes) -> NDArray[np.uint8]:
     return polygons.fill(canvas, to_points(outline) * _UNIT + _RASTER / 2, 1)
 
 
+def _is_box(outline: Floats) -> bool:
+    return bool(size_of(outline) ** 2 > 0.999 * np.ptp(outline, axis=0).prod())
+
+
 def _turns(outlines: list[Complexes]) -> Complexes:
     """Each normalised outline's rotation from the class's usual one.
 
     A nearly round or symmetric outline says little about rotation, so an example counts as
-    upright unless turning it fits far better.
+    upright unless turning fits far better: for it, or for the whole set.
     """
     middle = (_RASTER / 2, _RASTER / 2)
     radii = _RASTER // 2
@@ -142,7 +146,9 @@ def _turns(outlines: list[Complexes]) -> Complexes:
         shared = np.fft.irfft((spectra * np.fft.rfft(reference, axis=0).conj()) @ area, axis=1)
         misfit = np.maximum(1 - shared, 0)
         best = np.argmin(misfit + 0.04 * away, axis=1)
-        steps = np.where(misfit[np.arange(len(best)), best] < 0.5 * misfit[:, 0] - 0.02, best, 0)
+        gains = misfit[:, 0] - misfit[np.arange(len(best)), best]
+        all_ways = gains.mean() > 0.5 * misfit[:, 0].mean() + 0.02
+        steps = np.where(all_ways | (gains > 0.25), best, 0)
         turned = [np.roll(each, -step, axis=0) for each, step in zip(polar, steps, strict=True)]
         reference = np.mean(turned, axis=0) >= 0.5
     return np.exp(2j * np.pi * steps / _ANGLES)
@@ -158,7 +164,8 @@ def _correspond(outlines: Sequence[Floats]) -> tuple[Complexes, Complexes]:
     def normalised() -> list[Complexes]:
         return [(z - centre) / pose for z, centre, pose in zip(dense, centres, poses, strict=True)]
 
-    poses *= _turns(normalised())
+    if not all(map(_is_box, outlines)):  # A tall box is not a wide one that was turned.
+        poses *= _turns(normalised())
     for _ in range(2):
         aligned = normalised()
         template = _template(aligned)

@@ -11,7 +11,7 @@ def add_scores(
     thresholds: cython.uchar[:, ::1],
     leaves: cython.float[:, ::1],
     scores: cython.float[::1],
-):
+) -> None:
     """Add every tree's leaf to each descriptor's score."""
     node = cython.declare(cython.int[64])
     inner: whole = features.shape[1]
@@ -46,7 +46,7 @@ def tally(
     slots: cython.int[::1],
     weights: cython.float[::1],
     sums: cython.float[:, :, ::1],
-):
+) -> None:
     """Add each row's weight to sums[its slot, column, value // 4]."""
     i: whole
     k: whole

@@ -76,7 +76,7 @@ def _vertex(before: real, peak: real, after: real) -> real:
     return min(max(shift, -0.5), 0.5)
 
 
-def blobs(dog: cython.float[:, :, ::1], contrast: real, found: cython.float[:, ::1]):
+def blobs(dog: cython.float[:, :, ::1], contrast: real, found: cython.float[:, ::1]) -> whole:
     """Write (x, y, layer, strength) of the extrema in an octave, and return their number."""
     height: whole = dog.shape[1]
     width: whole = dog.shape[2]
@@ -125,7 +125,7 @@ def orientations(
     frames: cython.float[:, ::1],
     window: cython.float[::1],
     peaks: cython.float[:, ::1],
-):
+) -> None:
     """Write each frame's two main gradient directions as (angle, height, angle, height).
 
     levels: (N, 3) offset, width and height of each frame's image. window: 11 x 11 weights.
@@ -178,7 +178,7 @@ def histograms(
     frames: cython.float[:, ::1],
     fineness: whole,
     out: cython.float[:, :, :, ::1],
-):
+) -> None:
     """Add up (N, rows, columns, 8) gradient histograms, with `fineness` samples along a cell.
 
     A gradient g adds max(0, g . e - |g| cos 45) to the direction e, shared bilinearly among the

@@ -13,7 +13,7 @@ def rings(
     ends: cython.int[::1],
     members: cython.int[::1],
     steps: cython.int[::1],
-):
+) -> cython.bint:
     """List the sites within degrees[k] edges of each site k. False if `members` is too short."""
     site: whole
     edge: whole
@@ -46,7 +46,7 @@ def weighted_sums(
     weights: cython.double[::1],
     values: cython.double[::1],
     sums: cython.double[::1],
-):
+) -> None:
     """Write the weighted sum of the values in each site's neighbourhood."""
     site: whole
     i: whole
@@ -66,7 +66,7 @@ def icm_sweep(
     ratio: double,
     before: cython.uchar[::1],
     after: cython.uchar[::1],
-):
+) -> None:
     """Give each site its cheaper label. If `after` is `before`, a change counts at once."""
     site: whole
     i: whole

@@ -45,7 +45,7 @@ def nearest(
     skip: whole,
     best: cython.int[:, ::1],
     gaps: cython.int[:, ::1],
-):
+) -> None:
     """Search each query's `cells` of words, passing over words whose source is `skip`."""
     n: whole
     probe: whole
@@ -69,69 +69,69 @@ def nearest(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _closeness(
-    votes: cython.p_float, total: whole, i: whole, j: whole, near: real, alike: real
-) -> real:
-    """1 - (distance / bandwidth)^2 from vote i to vote j, or 0."""
-    dx: real = votes[j] - votes[i]
-    dy: real = votes[total + j] - votes[total + i]
-    da: real = votes[2 * total + j] - votes[2 * total + i]
-    db: real = votes[3 * total + j] - votes[3 * total + i]
-    value: real = 1 - near * (dx * dx + dy * dy) - alike * (da * da + db * db)
+def _closeness(votes: cython.p_float, total: whole, j: whole, at: cython.p_float) -> real:
+    """1 - (distance / bandwidth)^2 from a query to vote j, or 0."""
+    dx: real = votes[j] - at[0]
+    dy: real = votes[total + j] - at[1]
+    da: real = votes[2 * total + j] - at[2]
+    db: real = votes[3 * total + j] - at[3]
+    value: real = 1 - at[4] * (dx * dx + dy * dy) - at[5] * (da * da + db * db)
     return value if value > 0 else 0
+
+
+def densities(
+    table: cython.float[:, ::1],
+    queries: cython.float[:, ::1],
+    spans: cython.int[:, ::1],
+    density: cython.float[::1],
+) -> None:
+    """Write the weight of the votes near each query.
+
+    table: rows x, y, a, b and weight, where a + ib is the pose. queries: (N, 6) x, y, a, b, and
+    1 / bandwidth^2 for place and for pose. spans: (N, 2) the range of votes that can be near.
+    """
+    total: whole = table.shape[1]
+    votes: cython.p_float = cython.address(table[0, 0])
+    i: whole
+    j: whole
+    with cython.nogil:
+        for i in range(queries.shape[0]):
+            at: cython.p_float = cython.address(queries[i, 0])
+            mass: real = 0
+            for j in range(spans[i, 0], spans[i, 1]):
+                mass += votes[4 * total + j] * _closeness(votes, total, j, at)
+            density[i] = mass
 
 
 def modes(
     table: cython.float[:, ::1],
+    queries: cython.float[:, ::1],
     spans: cython.int[:, ::1],
-    reach: real,
-    tolerance: real,
-    density: cython.float[::1],
+    order: cython.int[::1],
     found: cython.float[:, ::1],
-):
-    """Write the densest modes as (x, y, a, b, density), and return their number.
+) -> whole:
+    """Take the votes in `order`; each that is still free gathers the votes near it.
 
-    table: rows x, y, a, b and weight, where a + ib is the pose. spans: for each vote, the range
-    of votes that can be near it. The bandwidths are `reach` and `tolerance` times |a + ib|.
+    queries and spans are those of the votes themselves. Writes each cluster's weighted sums of
+    x, y, a and b, and its weight, and returns the number of clusters.
     """
-    sums = cython.declare(cython.float[5])
     total: whole = table.shape[1]
     votes: cython.p_float = cython.address(table[0, 0])
+    taken: cython.uchar[::1] = bytearray(total)
     count: whole = 0
-    i: whole
+    rank: whole
     j: whole
     k: whole
     with cython.nogil:
-        for i in range(total):
-            size: real = table[2, i] * table[2, i] + table[3, i] * table[3, i]
-            near: real = 1 / (size * reach * reach)
-            alike: real = 1 / (size * tolerance * tolerance)
-            mass: real = 0
+        for rank in range(total):
+            i: whole = order[rank]
+            if taken[i] or count == found.shape[0]:
+                continue
             for j in range(spans[i, 0], spans[i, 1]):
-                mass += votes[4 * total + j] * _closeness(votes, total, i, j, near, alike)
-            density[i] = mass
-        while count < found.shape[0]:
-            mass = 0
-            for j in range(total):
-                mass = max(mass, density[j])
-            if mass <= 0:
-                break
-            i = 0
-            while density[i] < mass:
-                i += 1
-            size = table[2, i] * table[2, i] + table[3, i] * table[3, i]
-            near, alike = 1 / (size * reach * reach), 1 / (size * tolerance * tolerance)
-            for k in range(5):
-                sums[k] = 0
-            for j in range(spans[i, 0], spans[i, 1]):
-                if _closeness(votes, total, i, j, near, alike) > 0:
-                    density[j] = 0
-                    sums[4] += table[4, j]
+                if _closeness(votes, total, j, cython.address(queries[i, 0])) > 0:
+                    taken[j] = 1
+                    found[count, 4] += table[4, j]
                     for k in range(4):
-                        sums[k] += table[4, j] * table[k, j]
-            density[i] = 0
-            for k in range(4):
-                found[count, k] = sums[k] / sums[4]
-            found[count, 4] = mass
-            count += 1
+                        found[count, k] += table[4, j] * table[k, j]
+            count += found[count, 4] > 0
     return count

@@ -18,14 +18,17 @@ from contour_localiser.keypoints.mean_field import MeanField
 from contour_localiser.keypoints.scale_space import ScaleSpace, to_grey
 from contour_localiser.keypoints.stored import Stored
 from contour_localiser.keypoints.template import Template
-from contour_localiser.keypoints.voting import cast_votes, cluster_votes
+from contour_localiser.keypoints.voting import Votes, cast_votes
 from contour_localiser.keypoints.window import Aligner
 
 MASK_CELL = 4  # Working pixels.
 _MASK_VARIANCE = 30.0  # Working pixels, for each pixel of keypoint scale.
 _FEWEST_PIXELS, _MOST_PIXELS = 50_000, 4_000_000
 _MOST_ZOOM = 2.0
-_CANDIDATES, _VOTERS_PER_CANDIDATE, _MOST_CANDIDATES = 16, 25, 1000
+_SURE = 0.7  # A keypoint that the classifier believes this much votes even against its neighbours.
+_SMALLEST = 36.0  # Working pixels. The window cannot judge a smaller object.
+_CANDIDATES, _VOTES_PER_CANDIDATE, _MOST_CANDIDATES = 16, 100, 1000
+_SUPPORT_WEIGHT = 2.0  # Of the log of the support, beside the window's score.
 _LARGEST_DEFORMATION = 3.0  # Standard deviations.
 
 
@@ -55,9 +58,10 @@ class Candidates:
     support: Floats
     features: Floats
 
-    def cues(self, verifier: Floats) -> Floats:
-        """(N, 2) the window's score and the log of the support."""
-        return np.column_stack([linear.apply(verifier, self.features), np.log(self.support + 0.1)])
+
+def candidate_count(votes: Votes) -> int:
+    """How many clusters are worth a look."""
+    return min(_CANDIDATES + len(votes) // _VOTES_PER_CANDIDATE, _MOST_CANDIDATES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,23 +83,27 @@ class Proposer(Stored):
         beliefs = self.field.beliefs(graph, confidence)
         return Labelling(keypoints, graph, confidence, beliefs, beliefs > self.field.threshold)
 
-    def clusters(self, labelling: Labelling, skip: int = -1) -> tuple[Complexes, Complexes, Floats]:
-        """The centres, poses and support of the positive keypoints' densest votes."""
-        voters = labelling.keypoints[labelling.labels]
-        votes = cast_votes(self.codebook, voters, labelling.beliefs[labelling.labels], skip)
-        most = min(_CANDIDATES + len(voters) // _VOTERS_PER_CANDIDATE, _MOST_CANDIDATES)
-        return cluster_votes(*votes, self.template.size, most)
+    def votes(self, labelling: Labelling, skip: int = -1) -> Votes:
+        """The votes of the positive keypoints. Words of the picture `skip` are not used."""
+        alone = linear.sigmoid(2 * labelling.confidence)
+        chosen = labelling.labels | (alone > _SURE)
+        weights = (labelling.beliefs + alone)[chosen] / 2
+        voters = labelling.keypoints[chosen]
+        return cast_votes(self.codebook, voters, weights, self.template.size, skip)
 
-    def candidates(self, space: ScaleSpace, labelling: Labelling, skip: int = -1) -> Candidates:
-        """The clusters, aligned to the image. Words of the picture `skip` cast no vote."""
-        centres, poses, support = self.clusters(labelling, skip)
+    def candidates(self, space: ScaleSpace, labelling: Labelling) -> Candidates:
+        """The densest clusters of votes, aligned to the image."""
+        votes = self.votes(labelling)
+        centres, poses = votes.clusters(candidate_count(votes))
         centres, poses, features = self.aligner.align(space, centres, poses, self.template.size)
-        return Candidates(centres, poses, support, features)
+        support = votes.support(centres, poses)
+        seen = np.abs(poses) * self.template.size * space.zoom >= _SMALLEST
+        return Candidates(centres[seen], poses[seen], support[seen], features[seen])
 
 
 @dataclass(frozen=True, eq=False)
 class VoteDetector(Stored):
-    """verifier: (length + 1,) scores a window. calibration: (3,) takes the cues to log odds.
+    """verifier: (length + 1,) scores a window. calibration: (2,) takes scores to log odds.
 
     zoom: what brings a typical training example to the working size.
     """
@@ -108,7 +116,7 @@ class VoteDetector(Stored):
 
     def __post_init__(self) -> None:
         self._array("verifier", np.float32, self.proposer.aligner.window.length + 1)
-        self._array("calibration", np.float64, 3)
+        self._array("calibration", np.float64, 2)
         self._number("zoom", 1e-4)
         self._number("mask_threshold", 1e-6)
 
@@ -117,11 +125,15 @@ class VoteDetector(Stored):
         """The outline that the proposals place."""
         return self.proposer.template
 
+    def zoom_for(self, pixels: int) -> float:
+        """How a frame of so many pixels is resized: by `zoom`, within a budget of pixels."""
+        wanted = max(self.zoom, (_FEWEST_PIXELS / pixels) ** 0.5)
+        return min(wanted, _MOST_ZOOM, (_MOST_PIXELS / pixels) ** 0.5)
+
     def detect(self, image: Image) -> Evidence:
         """Search a grey or BGR frame."""
         grey = to_grey(as_image(image))
-        zoom = max(self.zoom, (_FEWEST_PIXELS / grey.size) ** 0.5)
-        zoom = min(zoom, _MOST_ZOOM, (_MOST_PIXELS / grey.size) ** 0.5)
+        zoom = self.zoom_for(grey.size)
         space = ScaleSpace(grey, zoom)
         found = self.proposer.label(quick_keypoints(space))
         size, cell = (grey.shape[1], grey.shape[0]), round(MASK_CELL / zoom)
@@ -138,10 +150,10 @@ class VoteDetector(Stored):
 
     def rank(self, found: Candidates) -> Proposals:
         """The best candidate of each instance, with its deformation and its calibrated odds."""
-        cues = found.cues(self.verifier)
-        kept = self.template.distinct(found.centres, found.poses, cues[:, 0])
-        log_odds = linear.apply(self.calibration, cues)
-        kept = kept[np.argsort(-log_odds[kept], kind="stable")]
+        scores = linear.apply(self.verifier, found.features)
+        scores = scores + _SUPPORT_WEIGHT * np.log(found.support + 0.25)
+        kept = self.template.distinct(found.centres, found.poses, scores)
+        log_odds = linear.apply(self.calibration, scores[:, None])
         deformations = linear.apply(self.proposer.aligner.deform, found.features[kept])
         deformations = np.clip(deformations, -_LARGEST_DEFORMATION, _LARGEST_DEFORMATION)
         shapes = similarities(found.centres[kept], found.poses[kept], deformations)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from contour_localiser.geometry.shapes import Floats
-from contour_localiser.keypoints import linear, masks, mrf
+from contour_localiser.keypoints import masks, mrf
 from contour_localiser.keypoints.boosting import gentle_boost
+from contour_localiser.keypoints.evidence import Proposals
 from contour_localiser.keypoints.features import Keypoints
 from contour_localiser.keypoints.graph import Graph
 from contour_localiser.keypoints.paper import MASK_CELL, PaperDetector, paper_keypoints
 from contour_localiser.keypoints.progress import Progress, counted, silent
-from contour_localiser.keypoints.report import Fitted, detection_rates, overlaps
+from contour_localiser.keypoints.report import Fitted, calibrate
 from contour_localiser.keypoints.template import Template
 from contour_localiser.keypoints.views import View, on_objects
 from contour_localiser.settings.keypoints import TrainSettings
@@ -75,8 +76,8 @@ def train_paper(
     )
     checks = [Check.of(view, detector) for view in counted(held_out, "held-out part", progress)]
     detector, mask_iou = fit_open_constants(detector, checks, progress)
-    detector, accepted = _calibrated(detector, checks)
-    return detector, (*detection_rates(held_out, accepted), mask_iou)
+    calibration, rates = calibrate(held_out, [_propose(detector, c) for c in checks], template)
+    return replace(detector, calibration=calibration), (*rates, mask_iou)
 
 
 def fit_open_constants(
@@ -106,21 +107,7 @@ def fit_open_constants(
     return max(results, key=lambda result: result[1])
 
 
-def _calibrated(
-    detector: PaperDetector, checks: Sequence[Check]
-) -> tuple[PaperDetector, list[Floats]]:
-    """Fit a region's odds to its support, and return the outlines that are then accepted."""
-    cues, outlines, right = [], [], []
-    for check in checks:
-        field = mrf.Field(check.graph, detector.degree)
-        positives = check.keypoints[detector.label(check.graph, field, check.confidence)]
-        proposals = detector.propose(detector.segment(positives, check.view.size), positives)
-        cues.append(proposals.log_odds[:, None])
-        outlines.append(detector.template.outlines(proposals.shapes))
-        best = overlaps(check.view, outlines[-1]).max(axis=1, initial=0)
-        right.append(best > masks.TRUE_DETECTION)
-    calibration = linear.fit_logistic(np.vstack(cues), np.concatenate(right), 0.1)
-    accepted = [
-        each[linear.apply(calibration, cue) >= 0] for each, cue in zip(outlines, cues, strict=True)
-    ]
-    return replace(detector, calibration=calibration), accepted
+def _propose(detector: PaperDetector, check: Check) -> Proposals:
+    field = mrf.Field(check.graph, detector.degree)
+    positives = check.keypoints[detector.label(check.graph, field, check.confidence)]
+    return detector.propose(detector.segment(positives, check.view.size), positives)

@@ -1,4 +1,4 @@
-"""How a detector did on the held-out pictures."""
+"""Calibrate a detector on the held-out pictures, and say how it did there."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
+from contour_localiser.keypoints import linear
+from contour_localiser.keypoints.evidence import Proposals
 from contour_localiser.keypoints.masks import TRUE_DETECTION, mask_iou
+from contour_localiser.keypoints.template import Template
 from contour_localiser.keypoints.views import View
 
 Fitted = tuple[float, float, float, float]  # The last four fields of a report.
@@ -33,7 +36,7 @@ class Report:
     mask_iou: float
 
 
-def overlaps(view: View, outlines: Floats) -> Floats:
+def _overlaps(view: View, outlines: Floats) -> Floats:
     """(N, objects) the intersection over union of (N, P, 2) outlines with the view's labels."""
 
     def filled(outline: Floats) -> NDArray[np.uint8]:
@@ -44,15 +47,28 @@ def overlaps(view: View, outlines: Floats) -> Floats:
     return np.reshape(table, (len(outlines), len(truths)))
 
 
-def detection_rates(
-    views: Sequence[View], detections: Sequence[Floats]
-) -> tuple[float, float, float]:
-    """A report's `found`, `iou` and `false_alarms`, from each view's detected outlines."""
+def calibrate(
+    views: Sequence[View], proposals: Sequence[Proposals], template: Template
+) -> tuple[Floats, tuple[float, float, float]]:
+    """The (slope, offset) that turns raw scores into log odds; and `found`, `iou`, `false_alarms`.
+
+    proposals: of each view, with raw scores in place of log odds.
+    """
+    tables = [
+        _overlaps(view, template.outlines(each.shapes))
+        for view, each in zip(views, proposals, strict=True)
+    ]
+    right = [table.max(axis=1, initial=0) > TRUE_DETECTION for table in tables]
+    scores = np.concatenate([each.log_odds for each in proposals])
+    calibration = linear.fit_logistic(scores[:, None], np.concatenate(right), 1.0)
+    if calibration[0] <= 0:  # The scores tell nothing here: keep their order, and claim no more.
+        share = (sum(int(each.sum()) for each in right) + 1) / (len(scores) + 2)
+        calibration = np.array([1e-3, np.log(share / (1 - share))])
     best, alarms = [], []
-    for view, outlines in zip(views, detections, strict=True):
-        table = overlaps(view, outlines)
-        alarms.append((table.max(axis=1, initial=0) <= TRUE_DETECTION).any())
-        if len(view.outlines):
-            best.append(table[:, view.focus].max(initial=0))
+    for view, each, table, true in zip(views, proposals, tables, right, strict=True):
+        accepted = linear.apply(calibration, each.log_odds[:, None]) >= 0
+        alarms.append((accepted & ~true).any())
+        if view.outlines:
+            best.append(table[accepted, view.focus].max(initial=0))
     hits = [iou for iou in best if iou > TRUE_DETECTION]
-    return len(hits) / len(best), float(np.mean(hits or 0.0)), float(np.mean(alarms))
+    return calibration, (len(hits) / len(best), float(np.mean(hits or 0.0)), float(np.mean(alarms)))

@@ -20,6 +20,7 @@ _INCREMENTS = np.sqrt(np.diff(_BLURS**2, prepend=0.25))
 _SMALLEST_OCTAVE = 10
 _CONTRAST = 0.7  # Grey levels of the difference of Gaussians.
 _SECOND_PEAK = 0.8
+_TILE = 24  # Pixels within which blobs compete.
 
 
 def _orientation_window() -> NDArray[np.float32]:
@@ -42,6 +43,13 @@ def resized(grey: Image, zoom: float) -> Image:
         grey = np.pad(grey, [(0, count) for count in missing], mode="edge")
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=method))
+
+
+def _salience(blobs: Floats) -> Floats:
+    """Each blob's strength against that of its tile, so that clutter cannot starve a dim object."""
+    x, y = (blobs[:, :2] / _TILE).astype(np.intp).T
+    tile = y * (x.max() + 1) + x
+    return blobs[:, 3] * 2 ** (blobs[:, 2] / _LAYERS) / (np.bincount(tile, blobs[:, 3])[tile] + 10)
 
 
 class ScaleSpace:
@@ -74,7 +82,7 @@ class ScaleSpace:
         self._levels = np.array(levels, np.int32)
 
     def blobs(self, most: int) -> tuple[Complexes, Floats]:
-        """The places and scales of the `most` strongest extrema of the difference of Gaussians."""
+        """The places and scales of the `most` most salient extrema of the difference of Gaussians."""
         parts = []
         for number, octave in enumerate(self._octaves):
             found = np.empty((octave[0].size // 8 + 1, 4), np.float32)
@@ -84,7 +92,7 @@ class ScaleSpace:
             parts.append(found)
         blobs = np.concatenate(parts).astype(np.float64)
         if len(blobs) > most:
-            blobs = blobs[np.sort(np.argpartition(-blobs[:, 3], most)[:most])]
+            blobs = blobs[np.sort(np.argpartition(-_salience(blobs), most)[:most])]
         places = (blobs[:, 0] + 1j * blobs[:, 1] + 0.5 + 0.5j) / self.zoom - (0.5 + 0.5j)
         return places, _SIGMA * 2 ** (blobs[:, 2] / _LAYERS) / self.zoom
 

@@ -71,7 +71,7 @@ def train_detector(
         first += len(shapes)
         picture = View(to_grey(as_image(images[k])), checked[k], shapes, k)
         pictures.append(_prepared(picture, names[k], template, settings))
-    aside = np.concatenate([_aside(len(part), settings.held_out) for part in (labelled, empty)])
+    aside = np.concatenate([set_aside(len(part), settings.held_out) for part in (labelled, empty)])
     held_out = [picture for picture, held in zip(pictures, aside, strict=True) if held]
     rest = [picture for picture, held in zip(pictures, aside, strict=True) if not held]
 
@@ -86,7 +86,7 @@ def _evenly(indices: list[int]) -> list[int]:
     return [indices[k * len(indices) // count] for k in range(count)]
 
 
-def _aside(count: int, share: float) -> np.ndarray:
+def set_aside(count: int, share: float) -> np.ndarray:
     """Which pictures to hold out: two runs, since neighbours often show the same scene."""
     aside = np.zeros(count, bool)
     held = max(round(count * share), 1) if count > 1 else 0

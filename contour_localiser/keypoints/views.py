@@ -18,6 +18,8 @@ from contour_localiser.keypoints.scale_space import resized
 _SCALES = (0.55, 1.35)  # Of the working size.
 _CONTEXT = 1.0  # A view reaches this many working sizes beyond its object.
 _FEWEST_KEYPOINTS = 20
+_RESTAGED = 0.3  # The share of views with other scenery.
+_SHADING, _GAMMA = 0.25, 0.25  # Deviations of the log of the light at an edge, and of log gamma.
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,3 +123,17 @@ def on_objects(views: Sequence[View], keypoints: Sequence[Keypoints]) -> list[ND
     if sum(map(len, on)) - count < _FEWEST_KEYPOINTS:
         raise InputError("the pictures have too little texture beside the objects; add backgrounds")
     return on
+
+
+def restaged(view: View, scenery: Sequence[View], rng: np.random.Generator) -> View:
+    """The view in another light and, at times, with its objects in front of other scenery."""
+    shades = view.grey.astype(np.float32) / 255
+    if scenery and rng.random() < _RESTAGED:
+        behind = cv2.resize(scenery[rng.integers(len(scenery))].grey, view.size) / np.float32(255)
+        opacity = cv2.GaussianBlur(view.truth().astype(np.float32), (5, 5), 1.0)
+        shades = behind + opacity * (shades - behind)
+    slope = rng.normal(0, _SHADING, 2)
+    x, y = (np.linspace(-1, 1, side, dtype=np.float32) for side in view.size)
+    light = np.exp(slope[0] * x + slope[1] * y[:, None])
+    shades = np.clip(shades * light, 0, 1) ** np.exp(rng.normal(0, _GAMMA))
+    return replace(view, grey=np.rint(255 * shades).astype(np.uint8))

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from contour_localiser.geometry.shapes import Floats
-from contour_localiser.keypoints import linear, masks
+from contour_localiser.keypoints import masks
 from contour_localiser.keypoints.boosting import gentle_boost
 from contour_localiser.keypoints.codebook import Codebook, build_codebook
 from contour_localiser.keypoints.detector import MASK_CELL, Proposer, VoteDetector
@@ -14,10 +13,16 @@ from contour_localiser.keypoints.features import Keypoints, quick_keypoints
 from contour_localiser.keypoints.graph import Graph
 from contour_localiser.keypoints.mean_field import fit_mean_field
 from contour_localiser.keypoints.progress import Progress, counted
-from contour_localiser.keypoints.report import Fitted, detection_rates, overlaps
+from contour_localiser.keypoints.report import Fitted, calibrate
 from contour_localiser.keypoints.scale_space import ScaleSpace
 from contour_localiser.keypoints.template import Template
-from contour_localiser.keypoints.views import View, background_view, on_objects, random_view
+from contour_localiser.keypoints.views import (
+    View,
+    background_view,
+    on_objects,
+    random_view,
+    restaged,
+)
 from contour_localiser.keypoints.window_training import fit_aligner, fit_verifier
 from contour_localiser.settings.keypoints import TrainSettings
 
@@ -59,7 +64,7 @@ def train_votes(
     proposer = Proposer(template, trees, field, _codebook(views, keypoints, rng), aligner)
     verifier = fit_verifier(views, keypoints, proposer, rng, progress)
     detector = VoteDetector(
-        proposer, verifier, np.array([1.0, 0, 0]), settings.working_size / template.size, 1.0
+        proposer, verifier, np.array([1.0, 0.0]), settings.working_size / template.size, 1.0
     )
     return _calibrated(detector, checks, check_keypoints, progress)
 
@@ -76,6 +81,7 @@ def _views(
     empty = [picture for picture in pictures if not picture.outlines]
     chosen = np.resize(rng.permutation(len(objects)), min(count, _MOST_REPEATS * len(objects)))
     views = [random_view(*objects[k], template.size, working_size, rng) for k in chosen]
+    views = [restaged(view, empty, rng) for view in views]
     shown = rng.permutation(len(empty))[:count]
     return views + [background_view(empty[k], working_size, rng) for k in shown]
 
@@ -101,21 +107,13 @@ def _calibrated(
     progress: Progress,
 ) -> tuple[VoteDetector, Fitted]:
     """Fit the odds and the mask's threshold to views that nothing else was trained on."""
-    cues: list[Floats] = []
-    outlines, right, covers, truths = [], [], [], []
+    proposer, proposals, covers, truths = detector.proposer, [], [], []
     for view, points in zip(counted(views, "calibration", progress), keypoints, strict=True):
-        labelling = detector.proposer.label(points)
-        proposals = detector.rank(detector.proposer.candidates(ScaleSpace(view.grey), labelling))
-        cues.append(np.column_stack([proposals.log_odds, np.log(proposals.support + 0.1)]))
-        outlines.append(detector.template.outlines(proposals.shapes))
-        right.append(overlaps(view, outlines[-1]).max(axis=1, initial=0) > masks.TRUE_DETECTION)
+        labelling = proposer.label(points)
+        proposals.append(detector.rank(proposer.candidates(ScaleSpace(view.grey), labelling)))
         if view.outlines:
             covers.append(labelling.cover(view.size, 1.0, MASK_CELL))
             truths.append(masks.at_cells(view.truth(), MASK_CELL))
-    calibration = linear.fit_logistic(np.vstack(cues), np.concatenate(right), 1.0)
+    calibration, rates = calibrate(views, proposals, detector.template)
     threshold, mask_iou = masks.best_threshold(covers, truths)
-    accepted = [
-        each[linear.apply(calibration, cue) >= 0] for each, cue in zip(outlines, cues, strict=True)
-    ]
-    fitted = (*detection_rates(views, accepted), mask_iou)
-    return replace(detector, calibration=calibration, mask_threshold=threshold), fitted
+    return replace(detector, calibration=calibration, mask_threshold=threshold), (*rates, mask_iou)

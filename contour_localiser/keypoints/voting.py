@@ -1,6 +1,7 @@
 """Keypoints vote for the object's centre, size and angle; dense clusters become candidates."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from contour_localiser.geometry.class_shape import Complexes
 from contour_localiser.geometry.shapes import Floats
@@ -13,35 +14,54 @@ _REACH = 0.35  # Votes agree if their centres lie within this share of the objec
 _TOLERANCE = 0.45  # and their poses within this share of the pose: about 25 degrees.
 
 
+class Votes:
+    """Weighted votes for (centre, pose). size: the root of the object's area at pose 1."""
+
+    def __init__(self, centres: Complexes, poses: Complexes, weights: Floats, size: float) -> None:
+        self._kernel = load_kernel("keypoints._vote_kernel")
+        order = np.argsort(centres.real)
+        self._centres, self._poses, self._size = centres[order], poses[order], size
+        parts = [centres.real, centres.imag, poses.real, poses.imag, weights]
+        self._table = np.array([part[order] for part in parts], np.float32)
+
+    def __len__(self) -> int:
+        return len(self._centres)
+
+    def support(self, centres: Complexes, poses: Complexes) -> Floats:
+        """The weight of the votes that agree with each pose, under an Epanechnikov kernel."""
+        return self._densities(*self._queries(centres, poses)).astype(np.float64)
+
+    def clusters(self, most: int) -> tuple[Complexes, Complexes]:
+        """The mean centres and poses of the `most` densest clusters, densest first."""
+        found, count = np.zeros((most, 5), np.float32), 0
+        if len(self):
+            queries = self._queries(self._centres, self._poses)
+            order = np.argsort(-self._densities(*queries)).astype(np.int32)
+            count = self._kernel.modes(self._table, *queries, order, found)
+        x, y, a, b = (found[:count, :4] / found[:count, 4:]).astype(np.float64).T
+        return x + 1j * y, a + 1j * b
+
+    def _queries(self, centres: Complexes, poses: Complexes) -> tuple[NDArray, NDArray]:
+        scales = np.maximum(np.abs(poses), 1e-6)
+        reach = _REACH * self._size * scales
+        parts = [centres.real, centres.imag, poses.real, poses.imag]
+        queries = np.column_stack([*parts, reach**-2, (_TOLERANCE * scales) ** -2])
+        spans = np.searchsorted(
+            self._centres.real, centres.real[:, None] + np.outer(reach, [-1, 1])
+        )
+        return queries.astype(np.float32), spans.astype(np.int32)
+
+    def _densities(self, queries: NDArray, spans: NDArray) -> NDArray[np.float32]:
+        density = np.zeros(len(queries), np.float32)
+        if len(self):
+            self._kernel.densities(self._table, queries, spans, density)
+        return density
+
+
 def cast_votes(
-    codebook: Codebook, keypoints: Keypoints, weights: Floats, skip: int = -1
-) -> tuple[Complexes, Complexes, Floats]:
-    """Each keypoint repeats its nearest words' votes in its own frame: centres, poses, weights."""
+    codebook: Codebook, keypoints: Keypoints, weights: Floats, size: float, skip: int = -1
+) -> Votes:
+    """Each keypoint repeats the votes of its nearest words in its own frame, sharing its weight."""
     voters, words = codebook.nearest(keypoints.descriptors, _NEIGHBOURS, skip)
     offsets, poses = codebook.votes[words].view(np.complex64).T * keypoints.frames[voters]
-    return keypoints.places[voters] + offsets, poses, weights[voters] / _NEIGHBOURS
-
-
-def cluster_votes(
-    centres: Complexes, poses: Complexes, weights: Floats, size: float, most: int
-) -> tuple[Complexes, Complexes, Floats]:
-    """The `most` densest clusters, densest first: centres, poses and support in keypoints.
-
-    size: the root of the object's area at pose 1, in pixels.
-    """
-    found = np.zeros((most, 5), np.float32)
-    usable = np.flatnonzero((weights > 1e-6) & (np.abs(poses) > 1e-6) & (np.abs(poses) < 1e6))
-    count = 0
-    if len(usable):
-        order = usable[np.argsort(centres.real[usable])]
-        centres, poses = centres[order], poses[order]
-        table = np.array(
-            [centres.real, centres.imag, poses.real, poses.imag, weights[order]], np.float32
-        )
-        reach = _REACH * size * np.abs(poses)
-        spans = np.searchsorted(centres.real, centres.real[:, None] + reach[:, None] * [-1, 1])
-        count = load_kernel("keypoints._vote_kernel").modes(
-            table, spans.astype(np.int32), _REACH * size, _TOLERANCE, table[4].copy(), found
-        )
-    x, y, a, b, support = found[:count].astype(np.float64).T
-    return x + 1j * y, a + 1j * b, support
+    return Votes(keypoints.places[voters] + offsets, poses, weights[voters] / _NEIGHBOURS, size)

@@ -7,7 +7,7 @@ import numpy as np
 from contour_localiser.geometry.class_shape import Complexes
 from contour_localiser.geometry.shapes import RIGID, Floats
 from contour_localiser.keypoints import linear
-from contour_localiser.keypoints.detector import Proposer
+from contour_localiser.keypoints.detector import Proposer, candidate_count
 from contour_localiser.keypoints.features import Keypoints
 from contour_localiser.keypoints.progress import Progress, counted
 from contour_localiser.keypoints.scale_space import ScaleSpace
@@ -59,7 +59,8 @@ def fit_verifier(
     right, wrong = [], []
     for view, points in zip(counted(views, "verification", progress), keypoints, strict=True):
         space = ScaleSpace(view.grey)
-        centres, poses, _ = proposer.clusters(proposer.label(points), view.source)
+        votes = proposer.votes(proposer.label(points), view.source)
+        centres, poses = votes.clusters(candidate_count(votes))
         # Random poses stand in for the mistakes that other scenes will bring.
         spots = rng.random((8, 2)) * view.size @ [1, 1j]
         sizes = min(view.size) / template.size * rng.uniform(0.15, 0.6, 8)

@@ -57,8 +57,8 @@ def scores(variants: Mapping[Key, PaperDetector], cases: Iterable[Example]) -> d
 def fitted_variants(detector: PaperDetector) -> dict[tuple[str, int, int], PaperDetector]:
     """A detector for each likelihood, n and alpha.
 
-    As in the paper, one set of the other constants serves every n and alpha. Only the masks'
-    height is fitted anew without the prior, which leaves far more scattered positives.
+    As in the paper, one set of the other constants serves every n and alpha. Only the masks
+    are fitted anew without the prior, which leaves far more scattered positives.
     """
     training = examples("face", "train")
     aside = np.flatnonzero(set_aside(len(training), TrainSettings().held_out))
@@ -69,7 +69,8 @@ def fitted_variants(detector: PaperDetector) -> dict[tuple[str, int, int], Paper
         alone, _ = fit_open_constants(replace(joint, alpha=0.0), checks)
         print(
             f"{likelihood}: h {joint.start:.2f}, {joint.sweeps} sweeps, "
-            f"in place {joint.in_place}, mask height {joint.mask_height:.3f}"
+            f"in place {joint.in_place}, mask height {joint.mask_height:.3f}, "
+            f"scale unit {joint.scale_unit}"
         )
         for degree in DEGREES:
             for alpha in ALPHAS:
@@ -111,7 +112,7 @@ def main() -> None:
     parser.add_argument(
         "--all-rotations",
         action="store_true",
-        help="show each picture at all six rotations, not at one of them in turn (six times longer)",
+        help="show each picture at all six rotations, not one in turn (six times longer)",
     )
     options = parser.parse_args()
     cv2.setNumThreads(1)

@@ -176,8 +176,8 @@ def _correspond(outlines: Sequence[Floats]) -> tuple[Complexes, Complexes]:
 
 def _template(outlines: list[Complexes]) -> Complexes:
     """The edge of the region that most of the aligned outlines cover."""
-    cover = sum(_silhouette(z).astype(np.float32) for z in outlines)
-    cover = cv2.resize(np.asarray(cover), None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR)
+    share = np.mean([_silhouette(z) for z in outlines], axis=0)
+    cover = cv2.resize(share, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR)
     region = (cover >= 0.45 * cover.max()).astype(np.uint8)
     contours, _ = cv2.findContours(region, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     if not cover.any():

@@ -181,33 +181,32 @@ def histograms(
 ) -> None:
     """Add up (N, rows, columns, 8) gradient histograms, with `fineness` samples along a cell.
 
-    A gradient g adds max(0, g . e - |g| cos 45) to the direction e, shared bilinearly among the
-    cells. At most 16 cells a side and 4 samples a cell.
+    A gradient g adds 2 max(0, g . e - |g| cos 45) to the direction e, shared bilinearly among
+    the cells. At most 16 cells a side and 4 samples a cell.
     """
     patch = cython.declare(cython.float[4608])
     along = cython.declare(cython.float[4608])
     across = cython.declare(cython.float[4608])
     floor = cython.declare(cython.float[4608])
-    line = cython.declare(cython.float[144])
-    share = cython.declare(cython.float[64])
-    cell = cython.declare(cython.int[64])
+    bands = cython.declare(cython.float[9216])
+    tent = cython.declare(cython.float[8])
     cosine = cython.declare(cython.float[8])
     sine = cython.declare(cython.float[8])
     rows: whole = out.shape[1]
     columns: whole = out.shape[2]
     wide: whole = columns * fineness + 2
     tall: whole = rows * fineness + 2
+    band: whole = 8 * (wide - 2)
+    lead: whole = fineness // 2  # A cell's tent starts this many samples before the cell.
     n: whole
     i: whole
     k: whole
     y: whole
+    column: whole
     with cython.nogil:
         for k in range(8):
             cosine[k], sine[k] = cosf(k * 0.7853982), sinf(k * 0.7853982)
-        for i in range(64):
-            place: real = (i + 0.5) / fineness + 0.5
-            cell[i] = cython.cast(whole, place)
-            share[i] = place - cell[i]
+            tent[k] = 1 - fabsf((k - lead + 0.5) / fineness - 0.5)
         for n in range(frames.shape[0]):
             image: cython.p_float = cython.address(pixels[levels[n, 0]])
             frame: cython.p_float = cython.address(frames[n, 0])
@@ -216,38 +215,24 @@ def histograms(
                 along[i] = patch[i + 1] - patch[i - 1]
                 across[i] = patch[i + wide] - patch[i - wide]
                 floor[i] = 0.7071068 * sqrtf(along[i] * along[i] + across[i] * across[i])
+            # Pool down the columns into a band for each row of cells, with a spare at each end.
+            memset(bands, 0, 4 * band * (rows + 2))
             for y in range(tall - 2):
-                for k in range(8 * columns + 16):
-                    line[k] = 0
+                upper: whole = (y + lead) // fineness
+                share: real = tent[(y + lead) % fineness]
                 for i in range(wide - 2):
                     at: whole = (y + 1) * wide + i + 1
-                    _spread(
-                        line + 8 * cell[i], cosine, sine, along[at], across[at], floor[at], share[i]
-                    )
-                for i in range(max(cell[y] - 1, 0), min(cell[y] + 1, rows)):
-                    weight: real = share[y] if i == cell[y] else 1 - share[y]
-                    target: cython.p_float = cython.address(out[n, i, 0, 0])
-                    for k in range(8 * columns):
-                        target[k] += weight * line[k + 8]
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _spread(
-    cells: cython.p_float,
-    cosine: cython.p_float,
-    sine: cython.p_float,
-    gx: real,
-    gy: real,
-    floor: real,
-    share: real,
-) -> cython.void:
-    """Share one gradient between two neighbouring cells."""
-    k: whole
-    for k in range(8):
-        value: real = gx * cosine[k] + gy * sine[k] - floor
-        value = value + fabsf(value)
-        cells[k] += value - share * value
-        cells[k + 8] += share * value
+                    for k in range(8):
+                        value: real = along[at] * cosine[k] + across[at] * sine[k] - floor[at]
+                        patch[8 * i + k] = value + fabsf(value)
+                for i in range(band):
+                    bands[upper * band + i] += (1 - share) * patch[i]
+                for i in range(band):
+                    bands[upper * band + band + i] += share * patch[i]
+            for y in range(rows):
+                for column in range(columns):
+                    target: cython.p_float = cython.address(out[n, y, column, 0])
+                    first: whole = column * fineness - lead
+                    for i in range(max(first, 0), min(first + 2 * fineness, wide - 2)):
+                        for k in range(8):
+                            target[k] += tent[i - first] * bands[(y + 1) * band + 8 * i + k]

@@ -26,8 +26,7 @@ def _scan(
         row: cython.p_uchar = rows + 128 * cython.cast(cython.Py_ssize_t, i)
         gap: whole = 0
         for k in range(128):
-            difference: whole = cython.cast(whole, query[k]) - cython.cast(whole, row[k])
-            gap += difference if difference >= 0 else -difference
+            gap += abs(cython.cast(whole, query[k]) - cython.cast(whole, row[k]))
         if gap < gaps[count - 1] and (skip < 0 or sources[i] != skip):
             k = count - 1
             while k > 0 and gaps[k - 1] > gap:
@@ -76,7 +75,7 @@ def _closeness(votes: cython.p_float, total: whole, j: whole, at: cython.p_float
     da: real = votes[2 * total + j] - at[2]
     db: real = votes[3 * total + j] - at[3]
     value: real = 1 - at[4] * (dx * dx + dy * dy) - at[5] * (da * da + db * db)
-    return value if value > 0 else 0
+    return 0.5 * (value + fabsf(value))
 
 
 def densities(

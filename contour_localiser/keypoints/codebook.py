@@ -79,7 +79,7 @@ def build_codebook(
     cell = _nearest_cells(descriptors[kept], centres.astype(np.float32), 1)[:, 0]
     kept = kept[np.argsort(cell, kind="stable")]
     starts = np.concatenate([[0], np.bincount(cell, minlength=len(centres)).cumsum()])
-    votes = np.column_stack([offsets[kept], poses[kept]]).view(np.float64)
+    votes = np.column_stack([offsets[kept], poses[kept]]).astype(np.complex64).view(np.float32)
     return Codebook(
         descriptors[kept], starts.astype(np.int32), centres, sources[kept].astype(np.int32), votes
     )

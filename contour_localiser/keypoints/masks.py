@@ -13,8 +13,8 @@ TRUE_DETECTION = 0.5  # The overlap that a mask must pass: the paper's equation 
 
 def mask_iou(mask: NDArray, truth: NDArray) -> float:
     """Intersection over union of two masks' non-zero pixels; 0 if both are empty."""
-    shared = np.count_nonzero(np.logical_and(mask, truth))
-    return float(shared / max(np.count_nonzero(mask) + np.count_nonzero(truth) - shared, 1))
+    either = int(np.count_nonzero(np.logical_or(mask, truth)))
+    return int(np.count_nonzero(np.logical_and(mask, truth))) / max(either, 1)
 
 
 def gaussian_sum(

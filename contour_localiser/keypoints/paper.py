@@ -28,8 +28,9 @@ class PaperDetector(Stored):
     """The paper's constants are named as in `TrainSettings`; `ratio` is Lambda_n / Lambda_p.
 
     means, deviations: (2,) of the training confidences, off the object and on it.
-    Fitted, as the paper leaves them open: `start` (its h), `sweeps` and `in_place` of ICM, and the
-    `mask_height` of each Gaussian. calibration: (2,) from a region's log support to log odds.
+    Fitted, as the paper leaves them open: `start` (its h), `sweeps` and `in_place` of ICM, the
+    `mask_height` of each Gaussian, and `scale_unit`, its omega for a keypoint of sigma 1.
+    calibration: (2,) from a region's log support to log odds.
     """
 
     template: Template
@@ -46,6 +47,7 @@ class PaperDetector(Stored):
     sweeps: int
     in_place: bool
     mask_height: float
+    scale_unit: float
     calibration: Floats
 
     def __post_init__(self) -> None:
@@ -59,7 +61,7 @@ class PaperDetector(Stored):
         self._number("sweeps", 0, 100)
         self._number("start")
         self._number("alpha", 0.0)
-        for name in ("ratio", "mask_variance", "mask_threshold", "mask_height"):
+        for name in ("ratio", "mask_variance", "mask_threshold", "mask_height", "scale_unit"):
             self._number(name, 1e-9)
 
     def detect(self, image: Image) -> Evidence:
@@ -91,7 +93,8 @@ class PaperDetector(Stored):
 
     def cover(self, positives: Keypoints, size: tuple[int, int]) -> NDArray[np.float32]:
         """The sum of Gaussians of height 1 on the positive keypoints, in cells of MASK_CELL."""
-        variances, heights = self.mask_variance * positives.scales, np.ones(len(positives))
+        variances = self.mask_variance * self.scale_unit * positives.scales
+        heights = np.ones(len(positives))
         return masks.gaussian_sum(positives.places, variances, heights, size, MASK_CELL)
 
     def segment(self, positives: Keypoints, size: tuple[int, int]) -> Image:
@@ -107,7 +110,7 @@ class PaperDetector(Stored):
         order = np.argsort(-log_odds, kind="stable")
         poses = np.sqrt(facts[1:, cv2.CC_STAT_AREA]) / self.template.size + 0j
         rest = np.zeros((count - 1, len(self.template.modes)))
-        shapes = similarities(to_complex(centroids[1:]), poses, rest)
+        shapes = similarities(to_complex(centroids[1:].astype(float)), poses, rest)
         return Proposals(shapes[order], log_odds[order], support[order])
 
 

@@ -20,6 +20,8 @@ from contour_localiser.settings.keypoints import TrainSettings
 
 _POSITIVE_SHARES = np.geomspace(0.03, 0.5, 12)  # Of the keypoints, above each h that is tried.
 _SCHEDULES = ((1, False), (2, False), (3, False), (5, False), (1, True), (3, True), (30, True))
+_SCALE_UNITS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+_DEPTH = 2  # The paper does not name its weak learner.
 _MOST_KEYPOINTS = 250_000
 _MOST_CHECKS = 60
 
@@ -49,13 +51,13 @@ def train_paper(
     settings: TrainSettings,
     progress: Progress,
 ) -> tuple[PaperDetector, Fitted]:
-    """Boost stumps on the SIFT keypoints of `pictures`, and fit the rest on `held_out`."""
+    """Boost trees on the SIFT keypoints of `pictures`, and fit the rest on `held_out`."""
     rng = np.random.default_rng(settings.seed)
     keypoints = [paper_keypoints(view.grey) for view in counted(pictures, "keypoints", progress)]
     on = np.concatenate(on_objects(pictures, keypoints))
     kept = np.sort(rng.permutation(len(on))[:_MOST_KEYPOINTS])
     descriptors, on = np.vstack([points.descriptors for points in keypoints])[kept], on[kept]
-    trees = gentle_boost(descriptors, on, settings.rounds, progress=progress)
+    trees = gentle_boost(descriptors, on, settings.rounds, depth=_DEPTH, progress=progress)
     confidence = trees.confidence(descriptors)
     detector = PaperDetector(
         template,
@@ -72,6 +74,7 @@ def train_paper(
         sweeps=1,
         in_place=False,
         mask_height=1.0,
+        scale_unit=4.0,
         calibration=np.array([1.0, 0.0]),
     )
     checks = [Check.of(view, detector) for view in counted(held_out, "held-out part", progress)]
@@ -83,28 +86,32 @@ def train_paper(
 def fit_open_constants(
     detector: PaperDetector, checks: Sequence[Check], progress: Progress = silent
 ) -> tuple[PaperDetector, float]:
-    """The h, ICM schedule and mask height with the best mean overlap, and that overlap."""
+    """The h, ICM schedule and masks with the best mean overlap, and that overlap."""
     checks = [check for check in checks if check.view.outlines]
     checks = checks[:: -(-len(checks) // _MOST_CHECKS)]
     fields = [mrf.Field(check.graph, detector.degree) for check in checks]
     truths = [masks.at_cells(check.view.truth(), MASK_CELL) for check in checks]
     pooled = np.concatenate([[0.0], *(check.confidence for check in checks)])
-    trials = [
-        replace(detector, start=start, sweeps=sweeps, in_place=in_place)
-        for start in np.quantile(pooled, 1 - _POSITIVE_SHARES)
-        for sweeps, in_place in _SCHEDULES
-    ]
-    # Without a prior, the labels depend on neither the start nor the schedule.
-    trials = trials if detector.alpha else trials[:1]
-    results = []
-    for trial in counted(trials, "open constants", progress):
-        covers = [
-            trial.cover(c.keypoints[trial.label(c.graph, field, c.confidence)], c.view.size)
-            for c, field in zip(checks, fields, strict=True)
+
+    def best(trials: list[PaperDetector], stage: str) -> tuple[PaperDetector, float]:
+        results = []
+        for trial in counted(trials, stage, progress):
+            covers = [
+                trial.cover(c.keypoints[trial.label(c.graph, field, c.confidence)], c.view.size)
+                for c, field in zip(checks, fields, strict=True)
+            ]
+            threshold, iou = masks.best_threshold(covers, truths)
+            results.append((replace(trial, mask_height=trial.mask_threshold / threshold), iou))
+        return max(results, key=lambda result: result[1])
+
+    if detector.alpha:  # Without a prior, the labels depend on neither the start nor the schedule.
+        schedules = [
+            replace(detector, start=start, sweeps=sweeps, in_place=in_place)
+            for start in np.quantile(pooled, 1 - _POSITIVE_SHARES)
+            for sweeps, in_place in _SCHEDULES
         ]
-        threshold, iou = masks.best_threshold(covers, truths)
-        results.append((replace(trial, mask_height=trial.mask_threshold / threshold), iou))
-    return max(results, key=lambda result: result[1])
+        detector, _ = best(schedules, "ICM's constants")
+    return best([replace(detector, scale_unit=unit) for unit in _SCALE_UNITS], "masks' constants")
 
 
 def _propose(detector: PaperDetector, check: Check) -> Proposals:

@@ -66,7 +66,9 @@ class Stored:
             for size, allowed in zip(array.shape, shape, strict=True)
         )
         self._require(fits, f"{name} has shape {array.shape}")
-        self._require((np.abs(array) <= _LARGEST).all(), f"{name} holds NaN or huge values")
+        self._require(
+            ((array >= -_LARGEST) & (array <= _LARGEST)).all(), f"{name} holds NaN or huge values"
+        )
         object.__setattr__(self, name, np.array(array, dtype=kind, order="C"))
         return array.shape
 

@@ -115,7 +115,7 @@ def background_view(picture: View, working_size: float, rng: np.random.Generator
 
 
 def on_objects(views: Sequence[View], keypoints: Sequence[Keypoints]) -> list[NDArray[np.bool_]]:
-    """For each view, which of its keypoints lie on an object. Too few of either kind is an error."""
+    """For each view, which of its keypoints lie on an object. Too few on or off is an error."""
     on = [points.values_in(view.truth()) > 0 for view, points in zip(views, keypoints, strict=True)]
     count = sum(int(each.sum()) for each in on)
     if count < _FEWEST_KEYPOINTS:
@@ -129,7 +129,9 @@ def restaged(view: View, scenery: Sequence[View], rng: np.random.Generator) -> V
     """The view in another light and, at times, with its objects in front of other scenery."""
     shades = view.grey.astype(np.float32) / 255
     if scenery and rng.random() < _RESTAGED:
-        behind = cv2.resize(scenery[rng.integers(len(scenery))].grey, view.size) / np.float32(255)
+        behind = cv2.resize(scenery[int(rng.integers(len(scenery)))].grey, view.size) / np.float32(
+            255
+        )
         opacity = cv2.GaussianBlur(view.truth().astype(np.float32), (5, 5), 1.0)
         shades = behind + opacity * (shades - behind)
     slope = rng.normal(0, _SHADING, 2)

@@ -23,13 +23,13 @@ import cv2
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "test")]
 
-from contour_localiser.model.teaching import teach  # noqa: E402
-from contour_localiser.scenes import demo_video  # noqa: E402
 from ros.rig import Rig, start_ros  # noqa: E402
 
 from contour_localiser.cli.demo_nodes import loopback_environment  # noqa: E402
 from contour_localiser.io.messages import OUTPUTS, stamp_ns  # noqa: E402
+from contour_localiser.model.teaching import teach  # noqa: E402
 from contour_localiser.ros.interfaces import MESSAGES, message_type  # noqa: E402
+from contour_localiser.scenes import demo_video  # noqa: E402
 
 SIZES = {"VGA": (640, 480), "1080p": (1920, 1080)}
 RATE = 30.0

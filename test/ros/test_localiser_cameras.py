@@ -1,3 +1,5 @@
+import array
+
 import cv2
 import numpy as np
 import pytest
@@ -110,3 +112,8 @@ def test_under_overload_the_newest_frame_wins_and_drops_are_counted(rig, models)
     assert stamps == sorted(stamps) and len(stamps) < 60
     status = rig.status(lambda s: int(s["received"]) == int(s["answered"]) + int(s["dropped"]))
     assert int(status["dropped"]) > 0
+
+
+def test_large_fields_are_given_to_rclpy_as_byte_arrays():
+    field = octets(LEAF.ravel())
+    assert (type(field), field.typecode, field.tobytes()) == (array.array, "B", LEAF.tobytes())

@@ -9,7 +9,6 @@ import pytest
 pytest.importorskip("rclpy", reason="needs rclpy")
 
 import yaml
-from contour_localiser.model.storage import load
 from geometry_msgs.msg import Point32, PolygonStamped
 from lifecycle_msgs.msg import Transition
 from rcl_interfaces.srv import DescribeParameters
@@ -19,6 +18,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from contour_localiser.geometry import polygons
+from contour_localiser.model.storage import load
 from contour_localiser.ros.interfaces import LATCHED, MESSAGES
 from contour_localiser.settings import FindSettings
 from contour_localiser.settings.node import LocaliserSettings

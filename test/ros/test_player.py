@@ -8,15 +8,15 @@ import pytest
 pytest.importorskip("rclpy", reason="needs rclpy")
 
 from rclpy.qos import qos_profile_sensor_data
-from contour_localiser.ros import transport
-from ros import staging
 from rclpy.utilities import get_rmw_implementation_identifier
+from ros import staging
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 
 from contour_localiser.io.decoding import decode
 from contour_localiser.io.messages import read_cloud, stamp_ns
 from contour_localiser.io.sources import open_source
+from contour_localiser.ros import transport
 
 
 @pytest.fixture

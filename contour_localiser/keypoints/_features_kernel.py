@@ -1,8 +1,6 @@
 """Difference-of-Gaussian blobs, their orientations, and grids of gradient histograms."""
 
 import cython
-from cython import float as real
-from cython import int as whole
 
 
 @cython.cfunc
@@ -10,41 +8,43 @@ from cython import int as whole
 @cython.exceptval(check=False)
 def _sample(
     image: cython.p_float,
-    width: whole,
-    height: whole,
+    width: cython.int,
+    height: cython.int,
     frame: cython.p_float,
-    columns: whole,
-    rows: whole,
+    columns: cython.int,
+    rows: cython.int,
     patch: cython.p_float,
 ) -> cython.void:
     """Interpolate a grid centred on frame[:2], whose step along a row is frame[2:]."""
     index = cython.declare(cython.int[4608])
     right = cython.declare(cython.float[4608])
     down = cython.declare(cython.float[4608])
-    row: whole
-    i: whole
-    dx: real = frame[2]
-    dy: real = frame[3]
-    last_x: real = width - 1.01
-    last_y: real = height - 1.01
+    row: cython.int
+    i: cython.int
+    dx: cython.float = frame[2]
+    dy: cython.float = frame[3]
+    last_x: cython.float = width - 1.01
+    last_y: cython.float = height - 1.01
     for row in range(rows):
-        x0: real = frame[0] - 0.5 * (columns - 1) * dx - (row - 0.5 * (rows - 1)) * dy
-        y0: real = frame[1] - 0.5 * (columns - 1) * dy + (row - 0.5 * (rows - 1)) * dx
+        x0: cython.float = frame[0] - 0.5 * (columns - 1) * dx - (row - 0.5 * (rows - 1)) * dy
+        y0: cython.float = frame[1] - 0.5 * (columns - 1) * dy + (row - 0.5 * (rows - 1)) * dx
         # Whole vectors: the next row overwrites the excess.
         for i in range((columns + 7) & ~7):
-            x: real = x0 + i * dx
-            y: real = y0 + i * dy
+            x: cython.float = x0 + i * dx
+            y: cython.float = y0 + i * dy
             x = x if x > 0 else 0
             y = y if y > 0 else 0
             x = x if x < last_x else last_x
             y = y if y < last_y else last_y
-            index[row * columns + i] = cython.cast(whole, y) * width + cython.cast(whole, x)
-            right[row * columns + i] = x - cython.cast(whole, x)
-            down[row * columns + i] = y - cython.cast(whole, y)
+            index[row * columns + i] = cython.cast(cython.int, y) * width + cython.cast(
+                cython.int, x
+            )
+            right[row * columns + i] = x - cython.cast(cython.int, x)
+            down[row * columns + i] = y - cython.cast(cython.int, y)
     for i in range(rows * columns):
         at: cython.p_float = image + index[i]
-        top: real = at[0] + right[i] * (at[1] - at[0])
-        bottom: real = at[width] + right[i] * (at[width + 1] - at[width])
+        top: cython.float = at[0] + right[i] * (at[1] - at[0])
+        bottom: cython.float = at[width] + right[i] * (at[width + 1] - at[width])
         patch[i] = top + down[i] * (bottom - top)
 
 
@@ -52,7 +52,9 @@ def _sample(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _beats_ring(at: cython.p_float, width: whole, sign: real, value: real) -> cython.bint:
+def _beats_ring(
+    at: cython.p_float, width: cython.int, sign: cython.float, value: cython.float
+) -> cython.bint:
     return (
         (value > sign * (at - 1)[0])
         & (value >= sign * at[1])
@@ -69,22 +71,24 @@ def _beats_ring(at: cython.p_float, width: whole, sign: real, value: real) -> cy
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _vertex(before: real, peak: real, after: real) -> real:
+def _vertex(before: cython.float, peak: cython.float, after: cython.float) -> cython.float:
     """Where the parabola through three samples peaks, from -0.5 to 0.5."""
-    bend: real = 2 * peak - before - after
-    shift: real = 0.5 * (after - before) / bend if fabsf(bend) > 1e-9 else 0
+    bend: cython.float = 2 * peak - before - after
+    shift: cython.float = 0.5 * (after - before) / bend if fabsf(bend) > 1e-9 else 0
     return min(max(shift, -0.5), 0.5)
 
 
-def blobs(dog: cython.float[:, :, ::1], contrast: real, found: cython.float[:, ::1]) -> whole:
+def blobs(
+    dog: cython.float[:, :, ::1], contrast: cython.float, found: cython.float[:, ::1]
+) -> cython.int:
     """Write (x, y, layer, strength) of the extrema in an octave, and return their number."""
-    height: whole = dog.shape[1]
-    width: whole = dog.shape[2]
-    plane: whole = width * height
-    count: whole = 0
-    layer: whole
-    x: whole
-    y: whole
+    height: cython.int = dog.shape[1]
+    width: cython.int = dog.shape[2]
+    plane: cython.int = width * height
+    count: cython.int = 0
+    layer: cython.int
+    x: cython.int
+    y: cython.int
     flags: cython.uchar[::1] = bytearray(width)
     flag: cython.p_uchar = cython.address(flags[0])
     with cython.nogil:
@@ -92,23 +96,25 @@ def blobs(dog: cython.float[:, :, ::1], contrast: real, found: cython.float[:, :
             for y in range(2, height - 2):
                 row: cython.p_float = cython.address(dog[layer, y, 0])
                 for x in range(2, width - 2):
-                    high: real = max(row[x - 1], row[x + 1], row[x - width], row[x + width])
-                    low: real = min(row[x - 1], row[x + 1], row[x - width], row[x + width])
+                    high: cython.float = max(row[x - 1], row[x + 1], row[x - width], row[x + width])
+                    low: cython.float = min(row[x - 1], row[x + 1], row[x - width], row[x + width])
                     flag[x] = (row[x] >= max(high, contrast)) | (row[x] <= min(low, -contrast))
                 for x in range(2, width - 2):
                     if not flag[x] or count == found.shape[0]:
                         continue
                     at: cython.p_float = row + x
-                    sign: real = 1 if at[0] > 0 else -1
-                    value: real = sign * at[0]
+                    sign: cython.float = 1 if at[0] > 0 else -1
+                    value: cython.float = sign * at[0]
                     # Across scale only the same pixel competes, which keeps more blobs than SIFT.
                     if value < sign * at[-plane] or value < sign * at[plane]:
                         continue
                     if not _beats_ring(at, width, sign, value):
                         continue
-                    xx: real = (at - 1)[0] + at[1] - 2 * at[0]
-                    yy: real = at[-width] + at[width] - 2 * at[0]
-                    xy: real = (at[width + 1] + at[-width - 1] - at[width - 1] - at[1 - width]) / 4
+                    xx: cython.float = (at - 1)[0] + at[1] - 2 * at[0]
+                    yy: cython.float = at[-width] + at[width] - 2 * at[0]
+                    xy: cython.float = (
+                        at[width + 1] + at[-width - 1] - at[width - 1] - at[1 - width]
+                    ) / 4
                     if (xx + yy) * (xx + yy) >= 14 * (xx * yy - xy * xy):
                         continue  # A ridge, along which the place is not defined.
                     found[count, 0] = x + _vertex((at - 1)[0], at[0], at[1])
@@ -135,18 +141,18 @@ def orientations(
     size = cython.declare(cython.float[121])
     raw = cython.declare(cython.float[32])
     smooth = cython.declare(cython.float[26])
-    n: whole
-    i: whole
+    n: cython.int
+    i: cython.int
     with cython.nogil:
         for n in range(frames.shape[0]):
             image: cython.p_float = cython.address(pixels[levels[n, 0]])
             _sample(image, levels[n, 1], levels[n, 2], cython.address(frames[n, 0]), 11, 11, patch)
             for i in range(12, 109):
-                gx: real = patch[i + 1] - patch[i - 1]
-                gy: real = patch[i + 11] - patch[i - 11]
+                gx: cython.float = patch[i + 1] - patch[i - 1]
+                gy: cython.float = patch[i + 11] - patch[i - 11]
                 # The arctangent in bins of 15 degrees, good to a quarter of a degree.
-                ratio: real = min(fabsf(gx), fabsf(gy)) / (max(fabsf(gx), fabsf(gy)) + 1e-9)
-                angle: real = ratio * (3 + 1.043 * (1 - ratio))
+                ratio: cython.float = min(fabsf(gx), fabsf(gy)) / (max(fabsf(gx), fabsf(gy)) + 1e-9)
+                angle: cython.float = ratio * (3 + 1.043 * (1 - ratio))
                 angle = 6 - angle if fabsf(gy) > fabsf(gx) else angle
                 angle = 12 - angle if gx < 0 else angle
                 turn[i] = 24 - angle if gy < 0 else angle
@@ -154,7 +160,7 @@ def orientations(
             for i in range(32):
                 raw[i] = 0
             for i in range(12, 109):
-                low: whole = cython.cast(whole, turn[i])
+                low: cython.int = cython.cast(cython.int, turn[i])
                 raw[low + 2] += size[i] * window[i] * (low + 1 - turn[i])
                 raw[low + 3] += size[i] * window[i] * (turn[i] - low)
             raw[2] += raw[26]
@@ -164,10 +170,10 @@ def orientations(
             smooth[0], smooth[25] = smooth[24], smooth[1]
             for i in range(1, 25):
                 if smooth[i] > smooth[i - 1] and smooth[i] >= max(smooth[i + 1], peaks[n, 3]):
-                    slot: whole = 2
+                    slot: cython.int = 2
                     if smooth[i] > peaks[n, 1]:
                         peaks[n, 2], peaks[n, 3], slot = peaks[n, 0], peaks[n, 1], 0
-                    shift: real = _vertex(smooth[i - 1], smooth[i], smooth[i + 1])
+                    shift: cython.float = _vertex(smooth[i - 1], smooth[i], smooth[i + 1])
                     peaks[n, slot] = (i - 1 + shift) * 0.2617994
                     peaks[n, slot + 1] = smooth[i]
 
@@ -176,7 +182,7 @@ def histograms(
     pixels: cython.float[::1],
     levels: cython.int[:, ::1],
     frames: cython.float[:, ::1],
-    fineness: whole,
+    fineness: cython.int,
     out: cython.float[:, :, :, ::1],
 ) -> None:
     """Add up (N, rows, columns, 8) gradient histograms, with `fineness` samples along a cell.
@@ -192,17 +198,17 @@ def histograms(
     tent = cython.declare(cython.float[8])
     cosine = cython.declare(cython.float[8])
     sine = cython.declare(cython.float[8])
-    rows: whole = out.shape[1]
-    columns: whole = out.shape[2]
-    wide: whole = columns * fineness + 2
-    tall: whole = rows * fineness + 2
-    band: whole = 8 * (wide - 2)
-    lead: whole = fineness // 2  # A cell's tent starts this many samples before the cell.
-    n: whole
-    i: whole
-    k: whole
-    y: whole
-    column: whole
+    rows: cython.int = out.shape[1]
+    columns: cython.int = out.shape[2]
+    wide: cython.int = columns * fineness + 2
+    tall: cython.int = rows * fineness + 2
+    band: cython.int = 8 * (wide - 2)
+    lead: cython.int = fineness // 2  # A cell's tent starts this many samples before the cell.
+    n: cython.int
+    i: cython.int
+    k: cython.int
+    y: cython.int
+    column: cython.int
     with cython.nogil:
         for k in range(8):
             cosine[k], sine[k] = cosf(k * 0.7853982), sinf(k * 0.7853982)
@@ -218,12 +224,14 @@ def histograms(
             # Pool down the columns into a band for each row of cells, with a spare at each end.
             memset(bands, 0, 4 * band * (rows + 2))
             for y in range(tall - 2):
-                upper: whole = (y + lead) // fineness
-                share: real = tent[(y + lead) % fineness]
+                upper: cython.int = (y + lead) // fineness
+                share: cython.float = tent[(y + lead) % fineness]
                 for i in range(wide - 2):
-                    at: whole = (y + 1) * wide + i + 1
+                    at: cython.int = (y + 1) * wide + i + 1
                     for k in range(8):
-                        value: real = along[at] * cosine[k] + across[at] * sine[k] - floor[at]
+                        value: cython.float = (
+                            along[at] * cosine[k] + across[at] * sine[k] - floor[at]
+                        )
                         patch[8 * i + k] = value + fabsf(value)
                 for i in range(band):
                     bands[upper * band + i] += (1 - share) * patch[i]
@@ -232,7 +240,7 @@ def histograms(
             for y in range(rows):
                 for column in range(columns):
                     target: cython.p_float = cython.address(out[n, y, column, 0])
-                    first: whole = column * fineness - lead
+                    first: cython.int = column * fineness - lead
                     for i in range(max(first, 0), min(first + 2 * fineness, wide - 2)):
                         for k in range(8):
                             target[k] += tent[i - first] * bands[(y + 1) * band + 8 * i + k]

@@ -1,8 +1,6 @@
 """Neighbourhoods on a graph, and inference over them. Lists are in compressed-row form."""
 
 import cython
-from cython import double
-from cython import int as whole
 
 
 def rings(
@@ -15,17 +13,17 @@ def rings(
     steps: cython.int[::1],
 ) -> cython.bint:
     """List the sites within degrees[k] edges of each site k. False if `members` is too short."""
-    site: whole
-    edge: whole
-    count: whole = 0
+    site: cython.int
+    edge: cython.int
+    count: cython.int = 0
     for site in range(degrees.shape[0]):
         seen[site] = site + 1
-        head: whole = count
-        source: whole = site
-        step: whole = 0
+        head: cython.int = count
+        source: cython.int = site
+        step: cython.int = 0
         while step < degrees[site]:
             for edge in range(starts[source], starts[source + 1]):
-                other: whole = adjacent[edge]
+                other: cython.int = adjacent[edge]
                 if seen[other] != site + 1:
                     if count == members.shape[0]:
                         return False
@@ -48,11 +46,11 @@ def weighted_sums(
     sums: cython.double[::1],
 ) -> None:
     """Write the weighted sum of the values in each site's neighbourhood."""
-    site: whole
-    i: whole
+    site: cython.int
+    i: cython.int
     with cython.nogil:
         for site in range(sums.shape[0]):
-            total: double = 0
+            total: cython.double = 0
             for i in range(starts[site], starts[site + 1]):
                 total += weights[i] * values[members[i]]
             sums[site] = total
@@ -63,17 +61,17 @@ def icm_sweep(
     members: cython.int[::1],
     weights: cython.double[::1],
     costs: cython.double[:, ::1],
-    ratio: double,
+    ratio: cython.double,
     before: cython.uchar[::1],
     after: cython.uchar[::1],
 ) -> None:
     """Give each site its cheaper label. If `after` is `before`, a change counts at once."""
-    site: whole
-    i: whole
+    site: cython.int
+    i: cython.int
     with cython.nogil:
         for site in range(after.shape[0]):
-            negative: double = costs[site, 0]
-            positive: double = costs[site, 1]
+            negative: cython.double = costs[site, 0]
+            positive: cython.double = costs[site, 1]
             for i in range(starts[site], starts[site + 1]):
                 negative += weights[i] * before[members[i]]
                 positive += weights[i] * (1 - before[members[i]])

@@ -1,32 +1,30 @@
 """Nearest descriptors, and the modes of a cloud of pose votes."""
 
 import cython
-from cython import float as real
-from cython import int as whole
 
 
+# Only abs() compiles to the instruction for this sum, and Cython 0.29 wants the GIL to call it.
 @cython.cfunc
-@cython.nogil
 @cython.exceptval(check=False)
 def _scan(
     query: cython.p_uchar,
     rows: cython.p_uchar,
-    first: whole,
-    last: whole,
-    count: whole,
+    first: cython.int,
+    last: cython.int,
+    count: cython.int,
     best: cython.p_int,
     gaps: cython.p_int,
     sources: cython.p_int,
-    skip: whole,
+    skip: cython.int,
 ) -> cython.void:
     """Merge rows into a sorted list of the `count` nearest, by the sum of absolute differences."""
-    i: whole
-    k: whole
+    i: cython.int
+    k: cython.int
     for i in range(first, last):
         row: cython.p_uchar = rows + 128 * cython.cast(cython.Py_ssize_t, i)
-        gap: whole = 0
+        gap: cython.int = 0
         for k in range(128):
-            gap += abs(cython.cast(whole, query[k]) - cython.cast(whole, row[k]))
+            gap += abs(cython.cast(cython.int, query[k]) - cython.cast(cython.int, row[k]))
         if gap < gaps[count - 1] and (skip < 0 or sources[i] != skip):
             k = count - 1
             while k > 0 and gaps[k - 1] > gap:
@@ -41,40 +39,41 @@ def nearest(
     starts: cython.int[::1],
     cells: cython.int[:, ::1],
     sources: cython.int[::1],
-    skip: whole,
+    skip: cython.int,
     best: cython.int[:, ::1],
     gaps: cython.int[:, ::1],
 ) -> None:
     """Search each query's `cells` of words, passing over words whose source is `skip`."""
-    n: whole
-    probe: whole
-    with cython.nogil:
-        for n in range(queries.shape[0]):
-            for probe in range(cells.shape[1]):
-                _scan(
-                    cython.address(queries[n, 0]),
-                    cython.address(words[0, 0]),
-                    starts[cells[n, probe]],
-                    starts[cells[n, probe] + 1],
-                    best.shape[1],
-                    cython.address(best[n, 0]),
-                    cython.address(gaps[n, 0]),
-                    cython.address(sources[0]),
-                    skip,
-                )
+    n: cython.int
+    probe: cython.int
+    for n in range(queries.shape[0]):
+        for probe in range(cells.shape[1]):
+            _scan(
+                cython.address(queries[n, 0]),
+                cython.address(words[0, 0]),
+                starts[cells[n, probe]],
+                starts[cells[n, probe] + 1],
+                best.shape[1],
+                cython.address(best[n, 0]),
+                cython.address(gaps[n, 0]),
+                cython.address(sources[0]),
+                skip,
+            )
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _closeness(votes: cython.p_float, total: whole, j: whole, at: cython.p_float) -> real:
+def _closeness(
+    votes: cython.p_float, total: cython.int, j: cython.int, at: cython.p_float
+) -> cython.float:
     """1 - (distance / bandwidth)^2 from a query to vote j, or 0."""
-    dx: real = votes[j] - at[0]
-    dy: real = votes[total + j] - at[1]
-    da: real = votes[2 * total + j] - at[2]
-    db: real = votes[3 * total + j] - at[3]
-    value: real = 1 - at[4] * (dx * dx + dy * dy) - at[5] * (da * da + db * db)
+    dx: cython.float = votes[j] - at[0]
+    dy: cython.float = votes[total + j] - at[1]
+    da: cython.float = votes[2 * total + j] - at[2]
+    db: cython.float = votes[3 * total + j] - at[3]
+    value: cython.float = 1 - at[4] * (dx * dx + dy * dy) - at[5] * (da * da + db * db)
     return 0.5 * (value + fabsf(value))
 
 
@@ -89,14 +88,14 @@ def densities(
     table: rows x, y, a, b and weight, where a + ib is the pose. queries: (N, 6) x, y, a, b, and
     1 / bandwidth^2 for place and for pose. spans: (N, 2) the range of votes that can be near.
     """
-    total: whole = table.shape[1]
+    total: cython.int = table.shape[1]
     votes: cython.p_float = cython.address(table[0, 0])
-    i: whole
-    j: whole
+    i: cython.int
+    j: cython.int
     with cython.nogil:
         for i in range(queries.shape[0]):
             at: cython.p_float = cython.address(queries[i, 0])
-            mass: real = 0
+            mass: cython.float = 0
             for j in range(spans[i, 0], spans[i, 1]):
                 mass += votes[4 * total + j] * _closeness(votes, total, j, at)
             density[i] = mass
@@ -108,22 +107,22 @@ def modes(
     spans: cython.int[:, ::1],
     order: cython.int[::1],
     found: cython.float[:, ::1],
-) -> whole:
+) -> cython.int:
     """Take the votes in `order`; each that is still free gathers the votes near it.
 
     queries and spans are those of the votes themselves. Writes each cluster's weighted sums of
     x, y, a and b, and its weight, and returns the number of clusters.
     """
-    total: whole = table.shape[1]
+    total: cython.int = table.shape[1]
     votes: cython.p_float = cython.address(table[0, 0])
     taken: cython.uchar[::1] = bytearray(total)
-    count: whole = 0
-    rank: whole
-    j: whole
-    k: whole
+    count: cython.int = 0
+    rank: cython.int
+    j: cython.int
+    k: cython.int
     with cython.nogil:
         for rank in range(total):
-            i: whole = order[rank]
+            i: cython.int = order[rank]
             if taken[i] or count == found.shape[0]:
                 continue
             for j in range(spans[i, 0], spans[i, 1]):

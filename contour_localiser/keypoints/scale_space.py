@@ -82,7 +82,7 @@ class ScaleSpace:
         self._levels = np.array(levels, np.int32)
 
     def blobs(self, most: int) -> tuple[Complexes, Floats]:
-        """The places and scales of the `most` most salient extrema of the difference of Gaussians."""
+        """The places and scales of the `most` most salient difference-of-Gaussian extrema."""
         parts = []
         for number, octave in enumerate(self._octaves):
             found = np.empty((octave[0].size // 8 + 1, 4), np.float32)

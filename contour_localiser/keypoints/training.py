@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from contour_localiser.errors import InputError
 from contour_localiser.geometry.class_shape import ClassShape, checked_outline, learn_shape
@@ -56,7 +57,8 @@ def train_detector(
     empty = _evenly([k for k, each in enumerate(outlines) if not len(each)])
     if len(labelled) < FEWEST_PICTURES:
         raise InputError(
-            f"training needs at least {FEWEST_PICTURES} pictures with an object, got {len(labelled)}"
+            f"training needs at least {FEWEST_PICTURES} pictures with an object, "
+            f"got {len(labelled)}"
         )
     checked = {
         k: [checked_outline(each, names[k]) for each in outlines[k]] for k in labelled + empty
@@ -86,7 +88,7 @@ def _evenly(indices: list[int]) -> list[int]:
     return [indices[k * len(indices) // count] for k in range(count)]
 
 
-def set_aside(count: int, share: float) -> np.ndarray:
+def set_aside(count: int, share: float) -> NDArray[np.bool_]:
     """Which pictures to hold out: two runs, since neighbours often show the same scene."""
     aside = np.zeros(count, bool)
     held = max(round(count * share), 1) if count > 1 else 0

@@ -13,6 +13,7 @@ def player(context: LaunchContext) -> list[Node]:
         "source": launching.text(given["bag"]),
         "source_topic": launching.text(given["topic"]),
         "rate": float(given["rate"]),
+        "delay": float(given["delay"]),
         "loop": launching.flag(context, "loop"),
         "stamps": "source",
         "publish_clock": launching.flag(context, "use_sim_time"),
@@ -29,6 +30,11 @@ def generate_launch_description() -> LaunchDescription:
             ),
             DeclareLaunchArgument(
                 "rate", default_value="0", description="Frames a second. 0 is as recorded."
+            ),
+            DeclareLaunchArgument(
+                "delay",
+                default_value="3",
+                description="Seconds before the first frame, for consumers to find the localiser.",
             ),
             DeclareLaunchArgument("loop", default_value="false", description="Play for ever."),
             *launching.arguments(use_sim_time="true"),

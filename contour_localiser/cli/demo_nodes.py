@@ -107,7 +107,7 @@ def locate_over_topics(frames: Path, count: int, model: Path) -> dict[int, list[
             if "stamp" in record:
                 found[round(record["stamp"] * RATE)] = record["detections"]
             elif "player" not in nodes:
-                start("player", source=str(frames.resolve()), rate=RATE, stamps="source")
+                start("player", source=str(frames.resolve()), rate=RATE, stamps="source", delay=1)
     if not found:
         raise LocaliserError("the nodes started, but no result arrived over DDS; try --no-ros")
     return found

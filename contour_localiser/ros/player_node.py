@@ -21,7 +21,7 @@ from contour_localiser.settings.node import PlayerSettings
 
 _DEFAULT_RATE = 30.0
 _LONGEST_PAUSE = 5.0  # A longer gap between stamps is a jump of the clock, and is not waited for.
-_DISCOVERY = 0.3  # The two ends of a topic find each other at slightly different times.
+_LINGER = 0.3  # Time for the last frame to be answered, since a launch may end with the player.
 
 
 class Player(Node):
@@ -65,7 +65,7 @@ class Player(Node):
             self.get_logger().info(f"playing on {self._images.topic_name} once it has a subscriber")
             while not self._images.get_subscription_count() and not self._stop.wait(0.02):
                 pass
-            self._stop.wait(_DISCOVERY)
+        self._stop.wait(self._settings.delay)
         due = time.monotonic()
         for pause, stamp, frame in self._schedule():
             # A frame that is late moves the schedule, so that no burst follows it.
@@ -74,7 +74,7 @@ class Player(Node):
                 return
             self._publish(frame, stamp)
         self._images.wait_for_all_acked(Duration(seconds=2))
-        self._stop.wait(_DISCOVERY)
+        self._stop.wait(_LINGER)
 
     def _schedule(self) -> Iterator[tuple[float, int, Frame]]:
         """Each frame, after the pause that precedes it and its own stamp in nanoseconds."""

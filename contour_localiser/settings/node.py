@@ -88,3 +88,6 @@ class PlayerSettings(Settings):
     frame_id: str = setting("", "The camera's frame. Empty means that of the source, or 'camera'.")
     reliable: bool = setting(True, "Publish reliably. False is best-effort, as some cameras are.")
     wait_for_subscriber: bool = setting(True, "Hold the first frame until something subscribes.")
+    delay: float = setting(
+        0.3, "A further wait, in which the nodes find each other.", unit="s", low=0, high=3600
+    )

@@ -163,3 +163,12 @@ def test_bad_examples_are_named():
         train_detector(images, [[BADGE * 0], *outlines[1:]], names=names)
     with pytest.raises(InputError, match="too little texture"):
         train_detector([image * 0 for image in images], outlines, QUICK)
+
+
+def test_tracked_outlines_train_without_backgrounds():
+    images, outlines = (each[:8] for each in pictures())
+    detector = train_detector(images, outlines, QUICK, corresponding=True).detector
+    image, [truth] = scene(53, [(100 + 80j, -0.9j)])
+    proposals = detector.detect(image).proposals
+    assert proposals.probabilities[0] > 0.5
+    assert detector.template.outlines(proposals.shapes[0]) == pytest.approx(truth, abs=4)

@@ -51,6 +51,7 @@ class Schedule:
 
 ROUGH = Schedule(32, Step(T("r0", 20.0), T("k0", 4), 6), Step(T("r1", 24.0), 3, 6), Step(T("r2", 28.0), 2, 6), Step(T("r2", 28.0), 2))
 CLOSE = Schedule(64, Step(T("c0", 32.0), 4), Step(T("c1", 48.0), 3), Step(T("c1", 48.0), 2), Step(T("c1", 48.0), 5))
+NESTED = Schedule(64, Step(48, 2), Step(48, 2), Step(48, 5))
 EXACT = Schedule(128, *[Step(100, 3, smooth=True)] + [Step(150, 2, smooth=True)] * 3)
 
 
@@ -106,7 +107,7 @@ class Fitter:
         spreads += list(template.mode_spreads)
         moments = template.outline.moments
         rows = (
-            [*box, low, high, middle, half, prior.max_skew, T("aside", 0.7), T("window", 0.8), T("cauchy", 2.0)],
+            [*box, low, high, middle, half, prior.max_skew, T("aside", 1.0), T("window", 0.5), T("cauchy", 3.0)],
             np.maximum(spreads, _PINNED),
             [*moments.flat[[0, 1, 3]], math.sqrt(np.linalg.det(moments)), template.outline.radius],
         )

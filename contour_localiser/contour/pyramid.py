@@ -17,7 +17,7 @@ Runner = Callable[[Iterable[Job]], list[Any]]
 
 _NO_EDGES = np.zeros((0, 1), np.int32)
 _BAND = 100_000  # Pixels in one job.
-_LEAST_CONTRAST, _LIGHT_GAIN, _QUIET_GAIN = T("lc", 6.0), T("lg", 0.2), T("qg", 1.0)
+_LEAST_CONTRAST, _LIGHT_GAIN, _QUIET_GAIN = T("lc", 6.0), T("lg", 0.3), T("qg", 1.0)
 
 
 def run_in_turn(jobs: Iterable[Job]) -> list[Any]:

@@ -62,9 +62,9 @@ class Matcher:
         turned = compose(fit.shapes, self.template.symmetries[best])
         return np.vstack([turned, fit.shapes[~self.template.exact[best]]])
 
-    def judge(self, pyramid: Pyramid, shapes: Floats) -> Candidates:
+    def judge(self, pyramid: Pyramid, shapes: Floats, schedule: fitting.Schedule = fitting.CLOSE) -> Candidates:
         """Fit shapes closely, and weigh the evidence for each."""
-        fit = self.fitter.fit(pyramid, shapes, fitting.CLOSE, lines=True)
+        fit = self.fitter.fit(pyramid, shapes, schedule, lines=True)
         if self._discriminant == "marked":
             appearance = self.view.appearance
             colours = appearance.sample(pyramid, fit.shapes, fit.sizes)

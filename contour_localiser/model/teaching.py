@@ -22,7 +22,8 @@ from contour_localiser.settings import PriorSettings
 from contour_localiser.tune import T
 
 MAX_NAME = 200
-_LOOK = fitting.Schedule(LINES, fitting.Step(100, 3, smooth=True))
+_LOOKS = [fitting.Schedule(LINES, fitting.Step(size, reach, smooth=True)) for size, reach in ((T("l0", 48), T("lk", 5)), (150, 2))]
+_RUN = 4  # Lines on each side that must agree on an offset.
 _MARGIN = 0.5  # Of the stored picture around the outline, in radii.
 
 
@@ -77,25 +78,29 @@ def teach_view(image: Image, polygon: ArrayLike, closed: bool, prior: Prior) -> 
     if min(picture.shape[:2]) < 8:
         raise InputError(f"the {size[0]}x{size[1]} image is too small to teach from")
 
-    template = Template(outline, *symmetries(outline))
-    offsets, edge_share = _find_edges(template, picture, centre)
+    template, edge_share = _on_edges(Template(outline, *symmetries(outline)), picture, centre)
     cover = cover_prior(outline, prior, template.symmetries)
-    return View(replace(template, offsets=offsets), cover, picture, centre, edge_share)
+    return View(template, cover, picture, centre, edge_share)
 
 
-def _find_edges(template: Template, picture: Image, centre: Floats) -> tuple[Floats, float]:
-    """How far the picture's edges lie outside the drawn outline, and the share that has any.
+def _on_edges(template: Template, picture: Image, centre: Floats) -> tuple[Template, float]:
+    """The template with its lines moved onto the picture's edges, and the share that has any.
 
     A drawn outline is a pixel or two off. Matching the real edges, and reporting the outline as
     drawn, keeps that error out of every fit.
     """
     pyramid = Pyramid.of(picture)
     anywhere = Prior(PriorSettings(), pyramid.size)
-    fitter = fitting.Fitter(template, anywhere, pyramid.size, (-1e6, -1e6, 1e6, 1e6))
-    lines = fitter.fit(pyramid, assemble([centre], [1], [0], [0]), _LOOK, lines=True).lines[0]
-    clear = (lines[fitting.STRENGTH] > 0.4) & (lines[fitting.SEEN] > 0)
-    shifts = range(-3, 4)
-    near = np.array([np.roll(np.where(clear, lines[fitting.OFFSET], 0), shift) for shift in shifts])
-    # The median ignores a stray edge, and the dead zone keeps noise off an accurate outline.
-    offsets = np.median(near, axis=0)
-    return offsets * np.clip(np.abs(offsets) / T("dead", 0.3) - 1, 0, 1), float(clear.mean())
+    taught = assemble([centre], [1], [0], [0])
+    for look in _LOOKS:
+        fitter = fitting.Fitter(template, anywhere, pyramid.size, (-1e6, -1e6, 1e6, 1e6))
+        lines = fitter.fit(pyramid, taught, look, lines=True).lines[0]
+        clear = (lines[fitting.STRENGTH] > 0.4) & (lines[fitting.SEEN] > 0)
+        found = np.where(clear, lines[fitting.OFFSET], 0) + template.offsets
+        # Edges well outside are the background's, and the median ignores a stray one.
+        found[found > 1.5 + 0.015 * template.outline.radius] = 0
+        offsets = np.median([np.roll(found, shift) for shift in range(-_RUN, _RUN + 1)], axis=0)
+        template = replace(template, offsets=offsets)
+    # The dead zone keeps noise off an outline that was accurate.
+    offsets = offsets * np.clip(np.abs(offsets) / T("dead", 0.3) - 1, 0, 1)
+    return replace(template, offsets=offsets), float(clear.mean())

@@ -1,0 +1,213 @@
+"""What the evidence weights are fitted on: many taught targets, each with frames to search.
+
+The desk frames and taught frames here are none of those that the benchmarks use.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import cv2
+import numpy as np
+
+from benchmarks import conditions
+from benchmarks.desk_data import TAUGHT_FRAMES, Labelled, backgrounds, desk, scene_without, tiled_backgrounds
+from contour_localiser import scenes
+from contour_localiser.errors import InputError
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.images import Image
+from contour_localiser.model.model import Model
+from contour_localiser.model.teaching import teach
+from contour_localiser.settings import PriorSettings
+
+HEAD_PRIOR = {"min_rotation": -40, "max_rotation": 40, "max_tilt": 40}
+
+
+@dataclass
+class Shot:
+    """A frame, the outlines of the targets in it, and which outlines count for nothing."""
+
+    image: Image
+    outlines: list[Floats]
+    ignores: Callable[[Floats], bool] = field(default=lambda outline: False)
+
+
+@dataclass
+class Episode:
+    """group: the desk sequence, or the kind of made-up target."""
+
+    group: str
+    model: Model
+    shots: Iterator[Shot]
+
+
+@dataclass
+class Cutout:
+    """A picture, and the outline of the target in it."""
+
+    picture: Image
+    outline: Floats
+
+    def layer(self, rng: np.random.Generator, width: float, tilt: float) -> tuple[Floats, Floats]:
+        """The target somewhere in a VGA frame, under its own light, as a layer to render."""
+        scale = width / np.ptp(self.outline, axis=0).max()
+        centre = rng.uniform(0.08, 0.92, 2) * scenes.VGA
+        pose = scenes.homography(centre, scale, rng.uniform(0, 360), tilt, rng.uniform(0, 180))
+        pose[:, 2] -= pose[:, :2] @ self.outline.mean(axis=0)
+        picture = cv2.GaussianBlur(self.picture, (0, 0), 0.45 / min(scale, 1))
+        colours = cv2.warpPerspective(picture, pose, scenes.VGA, borderMode=cv2.BORDER_REPLICATE)
+        slope = np.linspace(-1, 1, scenes.VGA[0], dtype=np.float32)[:, None] * np.float32(rng.normal(0, 0.2))
+        light = np.exp(np.float32(rng.normal(0, 0.12) + rng.normal(0, 0.03, 3)) + slope)
+        return cv2.perspectiveTransform(self.outline[None], pose)[0], colours * light
+
+
+@cache
+def _classes(name: str) -> Labelled:
+    return Labelled(f"classes/{name}/train")
+
+
+@cache
+def _tiles() -> list[Image]:
+    return list(tiled_backgrounds([picture[:, ::-1] for picture in backgrounds()[::-2]]))
+
+
+def _any_picture(rng: np.random.Generator, desks: bool = True) -> Image:
+    """A VGA picture of something."""
+    kind = rng.integers(6 if desks else 4)
+    if kind == 0:
+        return scenes.clutter(rng)
+    if kind == 1:
+        return _tiles()[rng.integers(len(_tiles()))]
+    if kind == 2:
+        picture = backgrounds()[2 * rng.integers(len(backgrounds()) // 2) + 1][:, ::-1]
+    else:
+        source = _classes("face") if kind == 3 else desk(rng.choice(list(TAUGHT_FRAMES)))
+        picture = source.image(rng.choice(source.every(10, 5)))
+    return cv2.resize(picture, scenes.VGA, interpolation=cv2.INTER_CUBIC)
+
+
+def _any_outline(rng: np.random.Generator) -> Floats:
+    """An ellipse, a rectangle, a blob or a star-shaped polygon, in the middle of a VGA picture."""
+    kind = rng.integers(6)
+    if kind < 3:
+        angle = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+        waves = np.arange(2, 6)[:, None]
+        bumps = rng.normal(0, 0.3 / waves) * np.cos(waves * angle + rng.uniform(0, 7, waves.shape))
+        radius = np.exp(bumps.sum(axis=0) * (kind > 0))
+    elif kind == 3:
+        angle, radius = np.pi * (np.arange(4) / 2 + 0.25), np.ones(4)
+    else:
+        count = rng.integers(3, 11)
+        angle = (np.arange(count) + rng.uniform(-0.3, 0.3, count)) * 2 * np.pi / count
+        radius = rng.uniform(0.45, 1, count)
+    points = radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]) * (1, rng.uniform(0.5, 1))
+    return points * 200 / np.ptp(points, axis=0).max() + (320, 240)
+
+
+def _made_up(kind: str, rng: np.random.Generator) -> Callable[[bool], Cutout]:
+    """A maker of one target, or of decoys that share its colour or its outline."""
+    outline, colour = _any_outline(rng), np.clip(rng.uniform(0, 255) + rng.normal(0, 45, 3), 0, 255)
+
+    def flat(decoy: bool) -> Cutout:
+        return Cutout(np.full((480, 640, 3), colour, np.uint8), _any_outline(rng) if decoy else outline)
+
+    def textured(decoy: bool) -> Cutout:
+        return Cutout(_any_picture(rng), outline)
+
+    def marker(decoy: bool) -> Cutout:
+        bits = np.pad(rng.integers(0, 2, (5, 5)), 1) * 215 + 20
+        picture = np.pad(np.kron(bits, np.ones((30, 30))), 20, mode="edge").astype(np.uint8)
+        square = np.array([[0, 0], [210, 0], [210, 210], [0, 210]]) + 19.5
+        return Cutout(cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR), square)
+
+    def motorbike(decoy: bool) -> Cutout:
+        if decoy:
+            return flat(True)
+        number = rng.choice(list(_classes("motorbike").outlines))
+        return Cutout(_classes("motorbike").image(number), _classes("motorbike").outlines[number])
+
+    return {"flat": flat, "textured": textured, "marker": marker, "motorbike": motorbike}[kind]
+
+
+def _pasted(
+    target: Cutout, decoys: list[Cutout], width: float, rng: np.random.Generator, desks: bool = True
+) -> Shot:
+    """None, one or two targets among decoys, on any picture, some partly hidden."""
+    cutouts = decoys + [target] * rng.choice([0, 1, 1, 1, 2])
+    layers = [
+        cutout.layer(rng, min(width * 2 ** rng.uniform(-1.1, 0.9), 380), rng.uniform(0, 62))
+        for cutout in cutouts
+    ]
+    outlines = [outline for outline, _ in layers[len(decoys) :]]
+    if outlines and rng.random() < 0.4:
+        hidden = conditions.cover_of(outlines[-1], rng.uniform(0.1, 0.35), rng)
+        layers.append((hidden, _any_picture(rng, desks) if rng.random() < 0.5 else rng.uniform(0, 255, 3)))
+    image = scenes.render(_any_picture(rng, desks), layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6))
+    return Shot(conditions.spoiled(image, rng) if rng.random() < 0.6 else image, outlines)
+
+
+def made_up_episode(kind: str, seed: int) -> Episode:
+    rng = np.random.default_rng([seed, len(kind)])
+    while True:
+        make = _made_up(kind, rng)
+        target, width = make(False), rng.uniform(90, 220)
+        outline, colours = target.layer(rng, width, rng.uniform(0, 15))
+        plain = np.full((480, 640), rng.integers(256), np.uint8)
+        background = plain if rng.random() < 0.4 else _any_picture(rng)
+        picture = scenes.render(background, [(outline, colours)], rng, rng.uniform(0.3, 1.1), rng.uniform(0, 5))
+        try:
+            model = teach(picture, outline)
+        except InputError:
+            continue
+        if model.views[0].edge_share > 0.7:
+            break
+    shots = (_pasted(target, [make(True) for _ in range(2)], width, rng) for _ in range(12))
+    return Episode(kind, model, shots)
+
+
+def desk_episode(name: str, seed: int) -> Episode:
+    """A model from one frame: on its video, pasted elsewhere, and where it is not."""
+    rng = np.random.default_rng([seed, len(name)])
+    video, other = desk(name), scene_without(name)
+    numbers = [n for n in video.outlines if n % 10 and n != TAUGHT_FRAMES[name]]
+    # Users teach from a view that faces the target, so take the roundest of a few.
+    taught = max(
+        rng.choice(numbers, 4),
+        key=lambda n: cv2.contourArea(np.float32(video.outlines[n]))
+        / cv2.arcLength(np.float32(video.outlines[n]), True) ** 2,
+    )
+
+    def shots() -> Iterator[Shot]:
+        for count, number in enumerate(rng.choice(numbers, 40)):
+            image, outline = video.image(number), video.outlines[number]
+            if count % 10 == 9:
+                yield _pasted(Cutout(image, outline), [], np.ptp(outline, axis=0).max() / 1.2, rng, False)
+                continue
+            if count % 10 == 7:
+                image = conditions.patched(image, outline, rng.uniform(0.15, 0.3), rng)
+            image = conditions.spoiled(image, rng) if count % 2 else image
+            yield Shot(image, [outline], lambda found, number=number: video.ignores(found, number))
+        for count in range(16):
+            image = other.image(rng.choice(other.every(10, 5))) if count % 4 == 0 else _any_picture(rng, False)
+            yield Shot(conditions.spoiled(image, rng) if rng.random() < 0.3 else image, [])
+
+    return Episode(name, video.teach(taught), shots())
+
+
+def head_episode(seed: int) -> Episode:
+    """One training head, sought among the other training heads."""
+    rng = np.random.default_rng(seed)
+    faces = _classes("face")
+    taught, *others = rng.choice(list(faces.outlines), 13, replace=False)
+    model = faces.teach(taught, prior=PriorSettings(min_scale=0.7, max_scale=1.4, **HEAD_PRIOR))
+    return Episode("head", model, (Shot(faces.image(n), [faces.outlines[n]]) for n in others))
+
+
+def plan() -> list[tuple]:
+    """Every episode, as its function and arguments."""
+    kinds = {"flat": 70, "textured": 60, "marker": 20, "motorbike": 15}
+    return (
+        [(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(8)]
+        + [(made_up_episode, kind, seed) for kind, count in kinds.items() for seed in range(count)]
+        + [(head_episode, seed) for seed in range(20)]
+    )

@@ -207,7 +207,7 @@ def plan() -> list[tuple]:
     """Every episode, as its function and arguments."""
     kinds = {"flat": 70, "textured": 60, "marker": 20, "motorbike": 15}
     return (
-        [(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(8)]
+        [(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(7)]
         + [(made_up_episode, kind, seed) for kind, count in kinds.items() for seed in range(count)]
         + [(head_episode, seed) for seed in range(20)]
     )

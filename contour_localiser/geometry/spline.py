@@ -185,7 +185,7 @@ def _refuse_crossing(ring: Floats, closed: bool, hull: float) -> None:
     near = (side.conj()[:, None] * (start - start[:, None])).imag
     far = near + (side.conj()[:, None] * side).imag
     straddles = near * far <= 1e-9
-    for i, j in zip(*np.nonzero(np.triu(straddles & straddles.T & (near != far), 2)), strict=True):
+    for i, j in zip(*np.nonzero(np.triu(straddles & straddles.T & (np.abs(near - far) > 1e-6), 2)), strict=True):
         loops = [ring[i + 1 : j + 1]] + [np.vstack([ring[j + 1 :], ring[: i + 1]])] * closed
         if min(abs(polygons.signed_area(loop)) for loop in loops) > 0.03 * hull:
             raise InputError(f"the outline crosses itself near ({ring[i, 0]:.0f}, {ring[i, 1]:.0f})")

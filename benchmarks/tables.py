@@ -1,0 +1,17 @@
+"""Print figures as Markdown tables."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+
+def print_table(title: str, rows: Mapping[str, Mapping[str, float]], mean: bool = False) -> None:
+    """One row for each entry. A column whose heading ends in % holds shares."""
+    rows = dict(rows)
+    columns = list(next(iter(rows.values())))
+    if mean:
+        rows["mean"] = {name: np.nanmean([row[name] for row in rows.values()]) for name in columns}
+    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for label, row in rows.items():
+        cells = (f"{100 * row[n]:.1f}" if n.endswith("%") else f"{row[n]:.3g}" for n in columns)
+        print(f"| {label} | {' | '.join(cells)} |", flush=True)

@@ -1,0 +1,86 @@
+"""The pyramid, scan and overlap kernels against plain NumPy and OpenCV."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from contour_localiser.contour.overlap import owners
+from contour_localiser.contour.pyramid import Pyramid
+from contour_localiser.contour.responses import ResponseMaps
+from contour_localiser.evaluation.metrics import iou
+from contour_localiser.geometry import polygons
+from contour_localiser.kernels import load_kernel
+from contour_localiser.scenes import Part, render
+
+scan = load_kernel("contour._scan_kernel")
+seeds = st.integers(0, 2**31)
+
+
+@given(st.integers(16, 70), st.integers(16, 70), seeds)
+def test_pyramid_halves_and_takes_sobel_gradients(width, height, seed):
+    image = np.random.default_rng(seed).integers(0, 256, (height, width), np.uint8)
+    pyramid = Pyramid.of(image)
+    blocks = image[: height // 2 * 2, : width // 2 * 2].reshape(height // 2, 2, width // 2, 2)
+    assert (pyramid.planes(1)[0] == (blocks.sum(axis=(1, 3)) + 2) // 4).all()
+    gradients = pyramid.gradients[: width * height].view(np.int16).reshape(height, width, 2)
+    sobel = np.dstack([cv2.Sobel(image, cv2.CV_16S, *order) for order in ((1, 0), (0, 1))])
+    assert (gradients[1:-1, 1:-1] == sobel[1:-1, 1:-1]).all()
+
+
+def test_an_edge_of_colour_alone_is_an_edge():
+    image = np.full((32, 32, 3), (200, 90, 60), np.uint8)
+    image[:, 16:] = (60, 117, 60)
+    assert np.ptp(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)) <= 1
+    assert Pyramid.of(image).gradients[: 32 * 32].view(np.int16).reshape(32, 32, 2)[9, 16, 0] == -560
+
+
+@pytest.mark.parametrize("orientation", range(8))
+def test_response_peaks_at_the_edge_and_its_orientation(orientation):
+    angle = orientation * np.pi / 8
+    across, along = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) * 200
+    half_plane = 65.5 + np.array([along, along + across, across - along, -along])
+    image = render(np.full((128, 128), 60, np.uint8), [(half_plane, (190,) * 3)], np.random.default_rng(0), noise=0)
+    maps = ResponseMaps(Pyramid((128, 128), 0, 0).fill(image), 0, 4.0, 0, 10)
+    maps.fill()
+    at_edge = maps.maps[:, 16, 16]
+    assert at_edge[orientation] == at_edge.max() >= 8
+    assert at_edge[(orientation + 4) % 8] == 0
+    away = (16 + 4 * across / 200).round().astype(int)
+    assert not maps.maps[:, away[1], away[0]].any()
+
+
+@given(seeds)
+def test_scans_sum_the_responses_under_each_shape(seed):
+    rng = np.random.default_rng(seed)
+    stride, origin = 80, 5 * 80
+    flat = rng.integers(0, 11, 4000, np.uint8)
+    shapes = rng.integers(-200, 2000, (7, 24), np.int32)
+    places = origin + stride * np.arange(-1, 9)[:, None] + np.arange(-1, 33)
+    sums = flat[places[..., None, None] + shapes].sum(axis=-1)
+
+    scores, winners = np.empty((2, 2, 4, 32), np.uint8)
+    scan.scan_everywhere(flat[origin:], stride, shapes, scores, winners)
+    for group in range(2):
+        assert (scores[group] == sums[1:5, 1:33, group::2].max(axis=-1)).all()
+        assert (winners[group] == sums[1:5, 1:33, group::2].argmax(axis=-1)).all()
+
+    leads = np.array([[3, 2, 0, 0]], np.int32)
+    scan.follow_leads(flat[origin:], stride, shapes, np.array([[3, 1, 4, 5]], np.int32), leads)
+    x, y, shape, score = leads[0]
+    assert score == sums[4:8, 6:10, [1, 4, 5]].max() == sums[y + 1, x + 1, shape]
+
+
+@given(seeds)
+def test_outlines_that_share_half_their_area_are_one_instance(seed):
+    rng = np.random.default_rng(seed)
+    part = Part.named("bracket")
+    pair = [polygons.resample(part.seen(rng.uniform(0, 70, 2), turn=rng.uniform(0, 360)), 64) for _ in range(2)]
+    overlap = iou(*pair)
+    shared = 2 * overlap / (1 + overlap)
+    rings = np.array(pair).transpose(0, 2, 1)
+    if abs(shared - 0.5) > 0.06:
+        assert owners(rings, np.zeros(2)).tolist() == [0, int(shared < 0.5)]
+    if shared < 0.8:
+        assert owners(rings, np.arange(2)).tolist() == [0, 1]

@@ -98,3 +98,80 @@ def _blur(
         scratch[i] = plane[i - stride] + 2 * plane[i] + plane[i + stride]
     for i in range(count):
         out[i] = scratch[i - 1] + 2 * scratch[i] + scratch[i + 1]
+
+
+def bin_colours(
+    planes: cy.uchar[:, :, ::1],
+    columns: cy.int[::1],
+    rows: cy.int[::1],
+    brightness_steps: cy.uchar[::1],
+    hue_steps: cy.uchar[:, ::1],
+    bins: cy.ushort[:, ::1],
+) -> None:
+    """The histogram bin of the pixel at each cell's column and row."""
+    last: cy.Py_ssize_t = planes.shape[0] - 1
+    at: cy.p_int = cy.address(columns[0])
+    steps: cy.p_uchar = cy.address(brightness_steps[0])
+    x: cy.Py_ssize_t
+    y: cy.Py_ssize_t
+    with cy.nogil:
+        for y in range(bins.shape[0]):
+            blues: cy.p_uchar = cy.address(planes[0, rows[y], 0])
+            greens: cy.p_uchar = cy.address(planes[last // 2, rows[y], 0])
+            reds: cy.p_uchar = cy.address(planes[last, rows[y], 0])
+            out: cy.p_ushort = cy.address(bins[y, 0])
+            for x in range(bins.shape[1]):
+                blue: cy.int = blues[at[x]]
+                green: cy.int = greens[at[x]]
+                red: cy.int = reds[at[x]]
+                grey: cy.int = (29 * blue + 150 * green + 77 * red) >> 8
+                hues: cy.p_uchar = cy.address(hue_steps[0, 0]) + 128 * (grey >> 3)
+                out[x] = (
+                    (steps[grey] << 6)
+                    | (hues[(red - green + 256) >> 2] << 3)
+                    | hues[(2 * blue - red - green + 512) >> 3]
+                )
+
+
+def count_bins(bins: cy.ushort[:, ::1], shares: cy.float[::1]) -> None:
+    """The share of the cells that falls in each bin, from about 2,000 of them."""
+    cells: cy.p_ushort = cy.address(bins[0, 0])
+    step: cy.Py_ssize_t = (bins.shape[0] * bins.shape[1] // 2000) | 1
+    count: cy.Py_ssize_t = bins.shape[0] * bins.shape[1] // step
+    i: cy.Py_ssize_t
+    with cy.nogil:
+        memset(cy.address(shares[0]), 0, 4 * shares.shape[0])
+        for i in range(count):
+            shares[cells[i * step]] += 1.0 / count
+
+
+def back_project(
+    bins: cy.ushort[:, ::1],
+    shares: cy.float[::1],
+    palette: cy.float[::1],
+    coloured: cy.bint,
+    most: cy.float,
+    odds: cy.float,
+    plane: cy.uchar[:, ::1],
+    pad: cy.Py_ssize_t,
+) -> None:
+    """Write, inside `pad`, how much likelier each cell's bin is in the palette than in the frame."""
+    table: cy.uchar[512]
+    i: cy.Py_ssize_t
+    x: cy.Py_ssize_t
+    y: cy.Py_ssize_t
+    with cy.nogil:
+        for i in range(512):
+            table[i] = cy.cast(cy.int, most * palette[i] / (palette[i] + odds * shares[i] + 1e-3) + 0.5)
+        if not coloured:
+            for i in range(8):
+                share: cy.float = 0
+                for x in range(64):
+                    share += shares[64 * i + x]
+                share = most * palette[64 * i] / (palette[64 * i] + odds * share + 1e-3)
+                memset(table + 64 * i, cy.cast(cy.int, share + 0.5), 64)
+        for y in range(bins.shape[0]):
+            row: cy.p_ushort = cy.address(bins[y, 0])
+            out: cy.p_uchar = cy.address(plane[pad + y, pad])
+            for x in range(bins.shape[1]):
+                out[x] = table[row[x]]

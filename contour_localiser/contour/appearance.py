@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from contour_localiser.contour.palette import palette
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.template import Template
 from contour_localiser.geometry import polygons
@@ -18,14 +19,14 @@ POINTS = RING * len(DEPTHS) + INTERIOR
 _RING_PIXEL, _INTERIOR_PIXEL = 1 / 40, 1 / 12  # The blur that each is seen with, in sizes.
 
 
-def interior_points(template: Template) -> Floats:
+def interior_points(template: Template, clearance: float) -> Floats:
     """(INTERIOR, 2) points spread evenly over the inside, clear of the outline."""
     outline = template.outline
     low, extent = outline.points.min(axis=0), np.ptp(outline.points, axis=0)
     zoom = 126 / extent.max()
     inside = polygons.fill(np.zeros((130, 130), np.uint8), (outline.points - low) * zoom + 2)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
-    clear = depth >= min(0.1 * outline.radius * zoom, depth.max() / 2)
+    clear = depth >= min(clearance * outline.radius * zoom, depth.max() * 0.6)
     # The plastic number's sequence fills a square evenly, however early it is cut off.
     places = (np.arange(1, 20_000)[:, None] * [0.7548776662, 0.5698402910] % 1 * 130).astype(int)
     places = places[clear[places[:, 1], places[:, 0]]]
@@ -42,11 +43,13 @@ class Appearance:
         lines, radius = template.lines(RING), template.outline.radius
         rings = [lines[:2] + depth * radius * lines[2:4] for depth in DEPTHS]
         self._rings = np.ascontiguousarray(np.hstack(rings), np.float32)
-        self._interior = np.ascontiguousarray(interior_points(template).T, np.float32)
+        self._interior = np.ascontiguousarray(interior_points(template, 0.1).T, np.float32)
         self.coloured = picture.channels == 3
         back = np.linalg.inv(template.symmetries)
         shapes = from_affine(np.dstack([back, np.tile(centre, (len(back), 1))]))
         self.taught = self.sample(picture, shapes, np.full(len(back), radius))
+        inside = np.hstack([self.taught[0, :, RING : 2 * RING], self.taught[0, :, -INTERIOR:]])
+        self.palettes = {coloured: palette(inside, coloured) for coloured in {False, self.coloured}}
 
     def sample(self, pyramid: Pyramid, shapes: Floats, sizes: Floats) -> Floats:
         """(N, 4, POINTS) brightness, two opponent colours, and whether the frame holds the point."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from contour_localiser.contour.cover import Cover
 from contour_localiser.contour.pyramid import Pyramid
-from contour_localiser.contour.responses import ORIENTATIONS, ResponseMaps, cell_size, edge_octave
+from contour_localiser.contour.responses import INSIDE, ORIENTATIONS, ResponseMaps, cell_size, edge_octave
 from contour_localiser.geometry import shapes as shape_space
 from contour_localiser.geometry.prior import Box
 from contour_localiser.geometry.shapes import Floats
@@ -16,9 +16,10 @@ from contour_localiser.tune import T
 
 _kernel = load_kernel("contour._scan_kernel")
 
-SIZE = T("size", 6.0)  # Of an outline, in the cells of its level.
+SIZE = T("size", 7.5)  # Of an outline, in the cells of its level.
 _STEPS = 2 ** np.array([-1 / 8, 1 / 8])  # The two sizes that each level tries.
 _FINE_POINTS, _COARSE_POINTS = T("fp", 24), T("cp", 16)
+_FINE_INSIDE, _COARSE_INSIDE = T("fi", 12), T("ci", 8)
 _FINEST_LEVEL = T("finest", 3)
 _GROUPS = T("groups", 4)
 _CROWD = T("crowd", 4)
@@ -28,12 +29,12 @@ _LEADS, _PROPOSALS = T("leads", 600), T("props", 40)  # For a level of 10,000 ce
 class Stencils:
     """A cover as points on the grid of cells: (shapes, points, 3) x, y and orientation."""
 
-    def __init__(self, outline: Outline, cover: Cover) -> None:
+    def __init__(self, outline: Outline, cover: Cover, inside: Floats) -> None:
         self.cover = cover
         self.maps = (cover.fine * SIZE * _STEPS[:, None, None, None]).reshape(-1, 2, 2)
         self.scales = np.linalg.norm(self.maps, 2, axis=(1, 2))
-        self.fine = _on_grid(outline, self.maps, _FINE_POINTS)
-        self.coarse = _on_grid(outline, cover.coarse * SIZE / 2, _COARSE_POINTS)
+        self.fine = _on_grid(outline, self.maps, _FINE_POINTS, _spread(inside, _FINE_INSIDE))
+        self.coarse = _on_grid(outline, cover.coarse * SIZE / 2, _COARSE_POINTS, _spread(inside, _COARSE_INSIDE))
         self.reach = int(max(np.abs(self.fine[..., :2]).max(), 2 * np.abs(self.coarse[..., :2]).max()))
 
     def levels(self, scales: tuple[float, float], size: tuple[int, int]) -> dict[int, np.ndarray]:
@@ -50,12 +51,24 @@ class Stencils:
         return levels
 
 
-def _on_grid(outline: Outline, maps: Floats, count: int) -> np.ndarray:
+def _on_grid(outline: Outline, maps: Floats, count: int, inside: Floats) -> np.ndarray:
     points, normals = outline.sample(count)
     turned = normals @ np.linalg.inv(maps)
     angle = np.arctan2(turned[..., 1], turned[..., 0])
     orientation = np.rint(angle * ORIENTATIONS / np.pi) % ORIENTATIONS
-    return np.dstack([np.rint(points @ maps.transpose(0, 2, 1)), orientation]).astype(np.int32)
+    planes = np.hstack([orientation, np.full((len(maps), len(inside)), INSIDE)])
+    places = np.rint(np.vstack([points, inside]) @ maps.transpose(0, 2, 1))
+    return np.dstack([places, planes]).astype(np.int32)
+
+
+def _spread(points: Floats, count: int) -> Floats:
+    """`count` of the points, each as far as can be from those before it."""
+    chosen, gaps = [], np.hypot(*points.T)
+    for _ in range(count):
+        chosen.append(gaps.argmax())
+        away = np.hypot(*(points - points[chosen[-1]]).T)
+        gaps = np.minimum(gaps, away) if len(chosen) > 1 else away
+    return points[chosen]
 
 
 class Level:
@@ -63,8 +76,8 @@ class Level:
 
     def __init__(self, pyramid: Pyramid, level: int, reach: int) -> None:
         octave, cell = min(edge_octave(level), pyramid.count - 1), cell_size(level)
-        self.fine = ResponseMaps(pyramid, octave, cell, reach + 4, 255 // _FINE_POINTS)
-        self.coarse = ResponseMaps(pyramid, octave, 2 * cell, reach // 2 + 1, 255 // _COARSE_POINTS)
+        self.fine = ResponseMaps(pyramid, octave, cell, reach + 4, 255 // (_FINE_POINTS + _FINE_INSIDE))
+        self.coarse = ResponseMaps(pyramid, octave, 2 * cell, reach // 2 + 1, 255 // (_COARSE_POINTS + _COARSE_INSIDE))
 
     def fill(self) -> None:
         self.fine.fill()
@@ -104,9 +117,11 @@ class Scan:
         self._crowd = np.empty((2 * height + 8, 2 * self._width + 8), np.uint8)
         self._chosen = np.empty((math.ceil(_PROPOSALS * effort) + 2, 4), np.int32)
 
-    def propose(self) -> Floats:
-        """(N, 8) promising shapes in the level's present maps, the best first."""
+    def propose(self, palettes: dict[bool, np.ndarray]) -> tuple[Floats, Floats]:
+        """(N, 8) promising shapes in the level's present maps, and their scores from 0 to 1."""
         coarse, fine = self._level.coarse, self._level.fine
+        coarse.project(palettes)
+        fine.project(palettes)
         origin = coarse.origin(self._left, self._top)
         _kernel.scan_everywhere(origin, coarse.stride, self._coarse, self._scores, self._winners)
         count = _kernel.pick_leads(self._scores, self._winners, self._width, 40, self._leads)
@@ -116,4 +131,4 @@ class Scan:
         chosen = self._chosen[: _kernel.choose(leads, self._order, self._crowd, _CROWD, self._chosen)]
         shapes = self._shapes[chosen[:, 2]]
         shapes[:, :2] = (chosen[:, :2] + (2 * self._left + 0.5, 2 * self._top + 0.5)) * fine.cell - 0.5
-        return shapes
+        return shapes, chosen[:, 3] / 255

@@ -75,10 +75,13 @@ class Search:
 
     def _scan(self, level: Level, scans: dict[int, Scan]) -> dict[int, Fit]:
         level.fill()
-        return {
-            index: self.matchers[index].fitter.fit(self.pyramid, scan.propose(), fitting.ROUGH)
-            for index, scan in scans.items()
-        }
+        fits = {}
+        for index, scan in scans.items():
+            matcher = self.matchers[index]
+            shapes, scores = scan.propose(matcher.view.appearance.palettes)
+            fits[index] = matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH)
+            fits[index].summaries[:, 0] += T("sw", 1.0) * scores
+        return fits
 
     def _judge(self, matcher: Matcher, rough: Fit) -> Candidates:
         return matcher.judge(self.pyramid, matcher.orient(self.pyramid, rough))

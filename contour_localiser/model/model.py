@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from contour_localiser.contour import discriminant
-from contour_localiser.contour.appearance import Appearance
+from contour_localiser.contour.appearance import Appearance, interior_points
+from contour_localiser.tune import T
 from contour_localiser.contour.cover import Cover
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.scan import Stencils
@@ -43,7 +44,7 @@ class View:
 
     @cached_property
     def stencils(self) -> Stencils:
-        return Stencils(self.outline, self.cover)
+        return Stencils(self.outline, self.cover, interior_points(self.template, T("clear", 0.25)))
 
     @cached_property
     def appearance(self) -> Appearance:

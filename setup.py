@@ -27,6 +27,8 @@ FLAGS = [
     "-fassociative-math",
     "-ffinite-math-only",
     "-fsingle-precision-constant",
+    "--param=unroll-jam-max-unroll=0",  # GCC would turn the scan into a scalar loop.
+    "--param=vect-max-version-for-alias-checks=40",
 ]
 VARIANTS = {"base": []}
 if platform.machine() == "x86_64":

@@ -4,6 +4,8 @@ from libc.string cimport memcpy, memset
 cdef extern from "math.h" nogil:
     float sqrtf(float)
     float fabsf(float)
+    float fminf(float, float)
+    float fmaxf(float, float)
     float expf(float)
     float logf(float)
     float atan2f(float, float)

@@ -34,20 +34,23 @@ def sample(
                 octave += 1
             width: cy.int = table[octave, 1]
             height: cy.int = table[octave, 2]
+            zero: cy.int = 0
+            last_column: cy.int = width - 2
+            last_row: cy.int = height - 2
             shrink: cy.float = 1.0 / (1 << octave)
             shape: cy.p_float = cy.address(shapes[n, 0])
             u: cy.float = (shape[0] + 0.5) * shrink - 0.5
             v: cy.float = (shape[1] + 0.5) * shrink - 0.5
             seen: cy.p_float = cy.address(colours[n, 3, 0])
             for i in range(count):
-                near: cy.float = shrink / max(1 + shape[6] * xs[i] + shape[7] * ys[i], 0.2)
+                near: cy.float = shrink / fmaxf(1 + shape[6] * xs[i] + shape[7] * ys[i], 0.2)
                 x: cy.float = u + (shape[2] * xs[i] + shape[3] * ys[i]) * near
                 y: cy.float = v + (shape[4] * xs[i] + shape[5] * ys[i]) * near
-                column: cy.int = min(max(cy.cast(cy.int, x), 0), width - 2)
-                row: cy.int = min(max(cy.cast(cy.int, y), 0), height - 2)
+                column: cy.int = min(max(cy.cast(cy.int, x), zero), last_column)
+                row: cy.int = min(max(cy.cast(cy.int, y), zero), last_row)
                 index[i] = row * width + column
-                right[i] = min(max(x - column, 0), 1)
-                down[i] = min(max(y - row, 0), 1)
+                right[i] = fminf(fmaxf(x - column, 0), 1)
+                down[i] = fminf(fmaxf(y - row, 0), 1)
                 seen[i] = (x > -1) & (x < width) & (y > -1) & (y < height)
             for c in range(channels):
                 upper: cy.p_uchar = cy.address(pixels[3 * table[octave, 0] + c * width * height])

@@ -81,7 +81,7 @@ class _Fitter:
         for i in range(count):
             nx: cy.float = self.nx[i]
             ny: cy.float = self.ny[i]
-            near: cy.float = 1 / max(1 + p1 * self.x[i] + p2 * self.y[i], 0.2)
+            near: cy.float = 1 / fmaxf(1 + p1 * self.x[i] + p2 * self.y[i], 0.2)
             x: cy.float = self.x[i] * near
             y: cy.float = self.y[i] * near
             slide: cy.float = p2 * nx - p1 * ny
@@ -98,11 +98,11 @@ class _Fitter:
             self.ny[i] = ny * unit
         trace: cy.float = (a * a + c * c) * m[0] + 2 * (a * b + c * d) * m[1]
         trace += (b * b + d * d) * m[2]
-        self.size = max(sqrtf(sqrtf(2 * trace * fabsf(a * d - b * c) * m[3])), 1)
+        self.size = fmaxf(sqrtf(sqrtf(2 * trace * fabsf(a * d - b * c) * m[3])), 1)
         self.octave = self.finest
         while self.octave < self.octaves - 1 and self.size > 1.41 * target * (1 << self.octave):
             self.octave += 1
-        self.spacing = max(self.size / target, 0.8 * (1 << self.octave))
+        self.spacing = fmaxf(self.size / target, 0.8 * (1 << self.octave))
 
     @cy.cfunc
     @cy.nogil
@@ -115,7 +115,12 @@ class _Fitter:
         pixels: cy.p_int = cy.cast(cy.p_int, self.gradients) + self.table[3 * self.octave]
         shrink: cy.float = 1.0 / (1 << self.octave)
         index: cy.int[128]
+        xs: cy.float[128]
+        ys: cy.float[128]
         share: cy.float[128]
+        zero: cy.int = 0
+        right: cy.int = width - 1
+        bottom: cy.int = height - 1
         pairs: cy.int[128]
         corner: cy.int
         i: cy.Py_ssize_t
@@ -124,22 +129,25 @@ class _Fitter:
             x: cy.float = (self.x[i] + 0.5) * shrink
             y: cy.float = (self.y[i] + 0.5) * shrink
             self.seen[i] = (x > 1) & (x < width - 1) & (y > 1) & (y < height - 1)
+            xs[i], ys[i], share[i] = x, y, 1
+        memset(self.along, 0, 512 * (2 * reach + 3))
         for k in range(2 * reach + 3):
-            out: cy.float = (k - reach - 1) * self.spacing
-            memset(self.along + 128 * k, 0, 4 * count)
+            out: cy.float = (k - reach - 1) * self.spacing * shrink
+            along: cy.p_float = self.along + 128 * k
             for corner in range(4 if smooth else 1):
                 dx: cy.float = (corner & 1) - 0.5 if smooth else 0
                 dy: cy.float = (corner >> 1) - 0.5 if smooth else 0
-                blend: cy.float = smooth
                 for i in range(count):
-                    x = (self.x[i] + out * self.nx[i] + 0.5) * shrink
-                    y = (self.y[i] + out * self.ny[i] + 0.5) * shrink
                     # Clamped as integers, so that no value can leave the image. Its rim is zero.
-                    column: cy.int = min(max(cy.cast(cy.int, x + dx), 0), width - 1)
-                    row: cy.int = min(max(cy.cast(cy.int, y + dy), 0), height - 1)
-                    index[i] = row * width + column
-                    share[i] = max(1 - blend * fabsf(x - 0.5 - column), 0)
-                    share[i] *= max(1 - blend * fabsf(y - 0.5 - row), 0)
+                    column: cy.int = cy.cast(cy.int, xs[i] + dx + out * self.nx[i])
+                    row: cy.int = cy.cast(cy.int, ys[i] + dy + out * self.ny[i])
+                    index[i] = min(max(row, zero), bottom) * width + min(max(column, zero), right)
+                if smooth:
+                    for i in range(count):
+                        x = xs[i] + out * self.nx[i]
+                        y = ys[i] + out * self.ny[i]
+                        share[i] = 1 - fabsf(x - 0.5 - cy.cast(cy.int, x + dx))
+                        share[i] *= 1 - fabsf(y - 0.5 - cy.cast(cy.int, y + dy))
                 for i in range(count):
                     pairs[i] = pixels[index[i]]
                 for i in range(count):
@@ -147,7 +155,7 @@ class _Fitter:
                     gy: cy.float = pairs[i] >> 16
                     across: cy.float = fabsf(gx * self.nx[i] + gy * self.ny[i])
                     aside: cy.float = fabsf(gx * self.ny[i] - gy * self.nx[i])
-                    self.along[128 * k + i] += share[i] * max(across - self.bounds[9] * aside, 0)
+                    along[i] += share[i] * fmaxf(across - aside, 0)
 
     @cy.cfunc
     @cy.nogil
@@ -173,9 +181,9 @@ class _Fitter:
                 after: cy.float = self.along[128 * (k + 1) + i]
                 peak: cy.float = (here >= before) & (here > after)
                 strength: cy.float = peak * here / (here + contrast)
-                shift: cy.float = 0.5 * (after - before) / max(2 * here - before - after, 1e-3)
+                shift: cy.float = 0.5 * (after - before) / fmaxf(2 * here - before - after, 1e-3)
                 better: cy.float = strength * window > best[i]
-                best[i] = max(best[i], strength * window)
+                best[i] = fmaxf(best[i], strength * window)
                 self.offset[i] += better * ((out + shift) * spacing - self.offset[i])
                 self.strength[i] += better * (strength - self.strength[i])
                 self.clutter[i] += strength
@@ -277,7 +285,7 @@ class _Fitter:
                 rest: cy.float = self.normal[16 * j + k]
                 for i in range(k):
                     rest -= self.normal[16 * j + i] * self.normal[16 * k + i]
-                self.normal[16 * j + k] = rest / self.normal[16 * k + k] if k < j else sqrtf(max(rest, 1e-6))
+                self.normal[16 * j + k] = rest / self.normal[16 * k + k] if k < j else sqrtf(fmaxf(rest, 1e-6))
 
     @cy.cfunc
     @cy.nogil
@@ -303,8 +311,8 @@ class _Fitter:
     def confine(self, shape: cy.p_float) -> cy.void:
         """Move the shape to the nearest one inside the prior's bounds."""
         bounds: cy.p_float = self.bounds
-        shape[0] = min(max(shape[0], bounds[0]), bounds[2])
-        shape[1] = min(max(shape[1], bounds[1]), bounds[3])
+        shape[0] = fminf(fmaxf(shape[0], bounds[0]), bounds[2])
+        shape[1] = fminf(fmaxf(shape[1], bounds[1]), bounds[3])
         ar: cy.float = 0.5 * (shape[2] + shape[5])
         ai: cy.float = 0.5 * (shape[4] - shape[3])
         br: cy.float = 0.5 * (shape[2] - shape[5])
@@ -314,17 +322,17 @@ class _Fitter:
         if bounds[7] < 3.14:
             turn: cy.float = atan2f(ai, ar) - bounds[6]
             turn = atan2f(sinf(turn), cosf(turn))
-            turn = min(max(turn, -bounds[7]), bounds[7]) - turn
+            turn = fminf(fmaxf(turn, -bounds[7]), bounds[7]) - turn
             ar, ai = ar * cosf(turn) - ai * sinf(turn), ar * sinf(turn) + ai * cosf(turn)
             br, bi = br * cosf(turn) - bi * sinf(turn), br * sinf(turn) + bi * cosf(turn)
-        skew: cy.float = min(mirrored / direct, bounds[8])
-        wanted: cy.float = min(max(direct + mirrored, bounds[4]), bounds[5]) / (1 + skew)
+        skew: cy.float = fminf(mirrored / direct, bounds[8])
+        wanted: cy.float = fminf(fmaxf(direct + mirrored, bounds[4]), bounds[5]) / (1 + skew)
         ar, ai = ar * wanted / direct, ai * wanted / direct
         br, bi = br * wanted * skew / mirrored, bi * wanted * skew / mirrored
         shape[2], shape[3], shape[4], shape[5] = ar + br, bi - ai, ai + bi, ar - br
         lean: cy.float = sqrtf(shape[6] * shape[6] + shape[7] * shape[7]) * self.moments[4]
-        shape[6] /= max(lean / 0.3, 1)
-        shape[7] /= max(lean / 0.3, 1)
+        shape[6] /= fmaxf(lean / 0.3, 1)
+        shape[7] /= fmaxf(lean / 0.3, 1)
 
 
 def fit(
@@ -340,7 +348,7 @@ def fit(
     measured: cy.float[:, :, ::1],
     systems: cy.float[:, :, ::1],
 ) -> None:
-    """Take `steps` from each shape, in place. The last step only measures."""
+    """Take `steps` from each shape, in place."""
     fitter: _Fitter = _Fitter()
     fitter.gradients = cy.cast(cy.p_short, cy.address(gradients[0]))
     fitter.table = cy.address(table[0, 0])
@@ -368,10 +376,11 @@ def fit(
                 fitter.place(shape, steps[s, 0])
                 fitter.sample(cy.cast(cy.int, steps[s, 1]), steps[s, 3] > 0)
                 support = fitter.measure(cy.cast(cy.int, steps[s, 1]))
-                if s < steps.shape[0] - 1:
+                if fitter.free:
                     fitter.linearise(shape)
                     fitter.factor(0.003 * count)
                     fitter.advance(shape)
+            fitter.confine(shape)
             summaries[n, 0] = support
             summaries[n, 1] = fitter.size
             summaries[n, 2] = fitter.spacing
@@ -387,6 +396,7 @@ def fit(
                 memcpy(cy.address(measured[n, 7, 0]), fitter.seen, 4 * count)
                 memcpy(cy.address(measured[n, 8, 0]), fitter.weight, 4 * count)
             if systems.shape[1]:
+                fitter.free = fitter.length
                 fitter.linearise(shape)
                 fitter.factor(0)
                 for j in range(fitter.free):

@@ -63,5 +63,5 @@ def draw(
             # What the lines do not explain of the step's size is the Gaussian part of the prior.
             held: cy.float = spread * spread * drawn_square - moved_square
             log_ratios[n] = 0.5 * drawn_square - 4 * power * (
-                logf(min(max(ratio, 1e-30), 1e30)) + stiffness * held
+                logf(fminf(fmaxf(ratio, 1e-30), 1e30)) + stiffness * held
             )

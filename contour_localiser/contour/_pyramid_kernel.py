@@ -56,16 +56,16 @@ def halve(planes: cy.uchar[:, :, ::1], halved: cy.uchar[:, :, ::1]) -> None:
 @cy.nogil
 @cy.exceptval(check=False)
 def _sobel(
-    row: cy.p_uchar, width: cy.Py_ssize_t, count: cy.Py_ssize_t, work: cy.p_short, first: cy.bint
+    row: cy.p_uchar, width: cy.Py_ssize_t, count: cy.Py_ssize_t, work: cy.p_short, span: cy.Py_ssize_t, first: cy.bint
 ) -> cy.void:
-    """Raise the gx, gy and magnitude rows of `work` to this plane's, where that is stronger."""
+    """Raise the gx, gy and magnitude rows of `work`, `span` apart, to this plane's where stronger."""
     above: cy.p_uchar = row - width
     below: cy.p_uchar = row + width
     gxs: cy.p_short = work
-    gys: cy.p_short = work + count
-    magnitudes: cy.p_short = work + 2 * count
+    gys: cy.p_short = work + span
+    magnitudes: cy.p_short = work + 2 * span
     x: cy.Py_ssize_t
-    for x in range(1, count - 1):
+    for x in range(1, count + 1):
         falling: cy.short = below[x + 1] - above[x - 1]
         rising: cy.short = above[x + 1] - below[x - 1]
         gx: cy.short = falling + rising + 2 * (row[x + 1] - row[x - 1])
@@ -98,7 +98,7 @@ def quiet_level(planes: cy.uchar[:, :, ::1]) -> int:
             x = 1
             while x < width - 1:
                 for c in range(planes.shape[0]):
-                    _sobel(cy.address(planes[c, y, x - 1]), width, 3, work, c == 0)
+                    _sobel(cy.address(planes[c, y, x - 1]), width, 1, work, 3, c == 0)
                 if 0 < planes[0, y, x] < 255:
                     counts[min(work[7], 127)] += 1
                     total += 1
@@ -122,7 +122,8 @@ def find_edges(
 ) -> None:
     """Fill rows `top` to `bottom` of `gradients`, and of `edges` unless that is empty.
 
-    work: (4, 3 W) zeros: a ring of three rows of gx, gy and magnitude, and a row of flags.
+    work: (4, 3 (W + 64)) zeros: a ring of three rows of gx, gy and magnitude, and scratch.
+    Rows are worked in whole vectors, so up to 32 bytes past `planes` are read.
     """
     height: cy.Py_ssize_t = planes.shape[1]
     width: cy.Py_ssize_t = planes.shape[2]
@@ -131,26 +132,30 @@ def find_edges(
     y: cy.Py_ssize_t
     row: cy.p_short
     out: cy.p_short
+    span: cy.Py_ssize_t = work.shape[1] // 3
+    count: cy.Py_ssize_t = (width + 29) & ~31
     with cy.nogil:
         for y in range(top - 1, bottom + 1):
             row = cy.address(work[(y + 3) % 3, 0])
             if 0 < y < height - 1:
-                _sobel(cy.address(planes[0, y, 0]), width, width, row, True)
+                _sobel(cy.address(planes[0, y, 0]), width, count, row, span, True)
                 for c in range(1, planes.shape[0]):
-                    _sobel(cy.address(planes[c, y, 0]), width, width, row, False)
+                    _sobel(cy.address(planes[c, y, 0]), width, count, row, span, False)
+                row[width - 1] = row[span + width - 1] = row[2 * span + width - 1] = 0
             else:
-                memset(row, 0, 6 * width)
+                memset(row, 0, 6 * span)
             if top <= y < bottom:
                 out = cy.cast(cy.p_short, cy.address(gradients[y, 0]))
                 for x in range(width):
                     out[2 * x] = row[x]
-                    out[2 * x + 1] = row[width + x]
+                    out[2 * x + 1] = row[span + x]
             if y > top and edges.shape[0]:
                 _thin(
-                    cy.address(work[(y + 1) % 3, 2 * width]),
+                    cy.address(work[(y + 1) % 3, 2 * span]),
                     cy.address(work[(y + 2) % 3, 0]),
-                    row + 2 * width,
+                    row + 2 * span,
                     width,
+                    span,
                     contrast,
                     cy.address(work[3, 0]),
                     cy.address(edges[y - 1, 0]),
@@ -165,28 +170,35 @@ def _thin(
     row: cy.p_short,
     below: cy.p_short,
     width: cy.Py_ssize_t,
+    span: cy.Py_ssize_t,
     contrast: cy.float,
     flags: cy.p_short,
     out: cy.p_int,
 ) -> cy.void:
     """List the row's pixels whose magnitude peaks across the edge, after their count."""
-    gys: cy.p_short = row + width
-    magnitudes: cy.p_short = row + 2 * width
+    gys: cy.p_short = row + span
+    magnitudes: cy.p_short = row + 2 * span
     least: cy.short = cy.cast(cy.short, 0.5 * contrast)
     found: cy.p_int = out + 1
     count: cy.Py_ssize_t = 0
+    k: cy.Py_ssize_t
     x: cy.Py_ssize_t
-    for x in range(1, width - 1):
+    for x in range(1, ((width + 13) & ~15) + 1):
         ax: cy.short = max(row[x], cy.cast(cy.short, -row[x]))
         ay: cy.short = max(gys[x], cy.cast(cy.short, -gys[x]))
         across: cy.short = max(magnitudes[x - 1], cy.cast(cy.short, magnitudes[x + 1] - 1))
         down: cy.short = max(above[x], cy.cast(cy.short, below[x] - 1))
-        flags[x] = magnitudes[x] > max(across if ax > ay else down, least)
-    for x in range(1, width - 1):
-        found[count] = x
-        count += flags[x]
+        steep: cy.short = -(ax > ay)
+        rival: cy.short = (across & steep) | (down & ~steep)
+        flags[x] = magnitudes[x] > max(rival, least)
+    x = 1
+    while x < width - 4:
+        for k in range(4):
+            found[count] = x + k
+            count += flags[x + k]
+        x += 4
     out[0] = count
-    kept: cy.p_short = flags + width
+    kept: cy.p_short = flags + span
     for x in range(count):
         kept[2 * x] = row[found[x]]
         kept[2 * x + 1] = gys[found[x]]

@@ -7,77 +7,63 @@ import cython as cy
 
 
 def scan_everywhere(
-    maps: cy.uchar[::1],
-    stride: cy.Py_ssize_t,
-    shapes: cy.int[:, ::1],
-    scores: cy.uchar[:, :, ::1],
-    winners: cy.uchar[:, :, ::1],
+    maps: cy.uchar[::1], shapes: cy.int[:, ::1], scores: cy.uchar[:, ::1], winners: cy.uchar[:, ::1]
 ) -> None:
     """Shape s belongs to group s % G. Keep each group's best score at each cell, and s // G.
 
-    scores, winners: (G, H, W), with W a multiple of 32.
+    shapes: (S, a multiple of 8). scores, winners: (G, a multiple of 32).
     """
     groups: cy.Py_ssize_t = scores.shape[0]
-    points: cy.Py_ssize_t = shapes.shape[1]
-    total: cy.uchar[32]
-    best: cy.uchar[32]
-    winner: cy.uchar[32]
-    place: cy.p_uchar
-    source: cy.p_uchar
-    offsets: cy.p_int
-    rank: cy.uchar
+    total: cy.uchar[512]
     block: cy.Py_ssize_t
-    group: cy.Py_ssize_t
     j: cy.Py_ssize_t
     k: cy.Py_ssize_t
     s: cy.Py_ssize_t
-    y: cy.Py_ssize_t
     with cy.nogil:
-        for y in range(scores.shape[1]):
-            for block in range(scores.shape[2] // 32):
-                place = cy.address(maps[y * stride + 32 * block])
-                for group in range(groups):
-                    memset(best, 0, 32)
-                    memset(winner, 0, 32)
-                    s = group
-                    rank = 0
-                    while s < shapes.shape[0]:
-                        offsets = cy.address(shapes[s, 0])
-                        memset(total, 0, 32)
-                        for k in range(points // 4):
-                            for j in range(32):
-                                total[j] += (
-                                    place[offsets[4 * k] + j]
-                                    + place[offsets[4 * k + 1] + j]
-                                    + place[offsets[4 * k + 2] + j]
-                                    + place[offsets[4 * k + 3] + j]
-                                )
-                        for j in range(32):
-                            winner[j] = rank if total[j] > best[j] else winner[j]
-                            best[j] = max(best[j], total[j])
-                        s += groups
-                        rank += 1
-                    source = cy.address(scores[group, y, 32 * block])
-                    memcpy(source, best, 32)
-                    memcpy(cy.address(winners[group, y, 32 * block]), winner, 32)
+        memset(cy.address(scores[0, 0]), 0, groups * scores.shape[1])
+        memset(cy.address(winners[0, 0]), 0, groups * scores.shape[1])
+        for block in range((scores.shape[1] + 511) // 512):
+            run: cy.Py_ssize_t = min(512, scores.shape[1] - 512 * block) & ~31
+            place: cy.p_uchar = cy.address(maps[512 * block])
+            for s in range(shapes.shape[0]):
+                for k in range(shapes.shape[1] // 8):
+                    at: cy.p_int = cy.address(shapes[s, 8 * k])
+                    a: cy.p_uchar = place + at[0]
+                    b: cy.p_uchar = place + at[1]
+                    c: cy.p_uchar = place + at[2]
+                    d: cy.p_uchar = place + at[3]
+                    e: cy.p_uchar = place + at[4]
+                    f: cy.p_uchar = place + at[5]
+                    g: cy.p_uchar = place + at[6]
+                    h: cy.p_uchar = place + at[7]
+                    keep: cy.uchar = 255 if k else 0
+                    for j in range(run):
+                        total[j] = (total[j] & keep) + a[j] + b[j] + c[j] + d[j] + e[j] + f[j] + g[j] + h[j]
+                best: cy.p_uchar = cy.address(scores[s % groups, 512 * block])
+                winner: cy.p_uchar = cy.address(winners[s % groups, 512 * block])
+                rank: cy.uchar = s // groups
+                for j in range(run):
+                    keep = -(total[j] <= best[j])
+                    winner[j] = (winner[j] & keep) | (rank & ~keep)
+                    best[j] = max(best[j], total[j])
 
 
 def pick_leads(
-    scores: cy.uchar[:, :, ::1],
-    winners: cy.uchar[:, :, ::1],
+    scores: cy.uchar[:, ::1],
+    winners: cy.uchar[:, ::1],
+    stride: cy.Py_ssize_t,
     width: cy.Py_ssize_t,
+    height: cy.Py_ssize_t,
     least: cy.int,
     leads: cy.int[:, ::1],
 ) -> int:
-    """Write about the best half of `leads`' length as (x, y, coarse shape); return how many."""
+    """Write the best cells, as many as `leads` holds, as (x, y, coarse shape); return how many."""
     groups: cy.Py_ssize_t = scores.shape[0]
-    height: cy.Py_ssize_t = scores.shape[1]
     counts: cy.int[256]
     found: cy.Py_ssize_t = 0
     above: cy.Py_ssize_t = 0
     threshold: cy.int = 255
     row: cy.p_uchar
-    who: cy.p_uchar
     group: cy.Py_ssize_t
     x: cy.Py_ssize_t
     y: cy.Py_ssize_t
@@ -85,29 +71,35 @@ def pick_leads(
     with cy.nogil:
         for y in range(height):
             for group in range(groups):
-                row = cy.address(scores[group, y, 0])
+                row = cy.address(scores[group, y * stride])
                 for x in range(width):
                     counts[row[x]] += 1
-        while threshold >= least and 2 * above < leads.shape[0]:
-            if above + counts[threshold] > leads.shape[0] and above:
-                break
+        while threshold > least and above + counts[threshold] <= leads.shape[0]:
             above += counts[threshold]
             threshold -= 1
+        # Cells that tie at the threshold share the room that is left, evenly over the frame.
+        room: cy.Py_ssize_t = min(leads.shape[0] - above, counts[threshold])
+        credit: cy.Py_ssize_t = 0
         for y in range(height):
             for group in range(groups):
-                row = cy.address(scores[group, y, 0])
-                who = cy.address(winners[group, y, 0])
+                row = cy.address(scores[group, y * stride])
                 for x in range(width):
-                    if row[x] > threshold and found < leads.shape[0]:
-                        leads[found, 0] = x
-                        leads[found, 1] = y
-                        leads[found, 2] = who[x] * groups + group
-                        found += 1
+                    if row[x] < threshold:
+                        continue
+                    if row[x] == threshold:
+                        credit += room
+                        if credit < counts[threshold]:
+                            continue
+                        credit -= counts[threshold]
+                    leads[found, 0] = x
+                    leads[found, 1] = y
+                    leads[found, 2] = winners[group, y * stride + x] * groups + group
+                    found += 1
     return found
 
 
 def follow_leads(
-    maps: cy.uchar[::1],
+    maps: cy.ushort[::1],
     stride: cy.Py_ssize_t,
     shapes: cy.int[:, ::1],
     children: cy.int[:, ::1],
@@ -115,59 +107,44 @@ def follow_leads(
 ) -> None:
     """Try each lead's children on the 4x4 fine cells around it.
 
-    children: for each coarse shape, a count and then that many fine shapes.
+    shapes: (S, a multiple of 4 and an end mark). With a count instead of the mark, GCC gathers
+    the points into vectors, which is three times slower.
+    children: for each coarse shape a count, up to 64, and then that many fine shapes.
     Each lead becomes (x, y, fine shape, score) of its best try.
     """
-    points: cy.Py_ssize_t = shapes.shape[1]
-    rows: cy.uint[4]
-    window: cy.uchar[16]
-    best: cy.uchar[16]
-    place: cy.p_uchar
-    source: cy.p_uchar
-    offsets: cy.p_int
-    family: cy.p_int
-    top: cy.uchar
-    record: cy.uchar
-    chosen: cy.int
+    end: cy.int = shapes[0, shapes.shape[1] - 1]
+    sums: cy.ulonglong[128]
+    place: cy.ushort
+    window: cy.p_uchar = cy.cast(cy.p_uchar, sums)
     c: cy.Py_ssize_t
     j: cy.Py_ssize_t
-    k: cy.Py_ssize_t
     n: cy.Py_ssize_t
     with cy.nogil:
         for n in range(leads.shape[0]):
-            place = cy.address(maps[0]) + (2 * leads[n, 1] - 1) * stride + 2 * leads[n, 0] - 1
-            family = cy.address(children[leads[n, 2], 0])
-            record = 0
-            chosen = 0
-            memset(best, 0, 16)
-            for c in range(1, family[0] + 1):
-                offsets = cy.address(shapes[family[c], 0])
-                # Four cells a word: no byte's sum reaches 256, so none carries.
-                a: cy.uint = 0
-                b: cy.uint = 0
-                d: cy.uint = 0
-                e: cy.uint = 0
-                for k in range(points):
-                    source = place + offsets[k]
-                    a += cy.cast(cy.p_uint, source)[0]
-                    b += cy.cast(cy.p_uint, source + stride)[0]
-                    d += cy.cast(cy.p_uint, source + 2 * stride)[0]
-                    e += cy.cast(cy.p_uint, source + 3 * stride)[0]
-                rows[0], rows[1], rows[2], rows[3] = a, b, d, e
-                memcpy(window, rows, 16)
-                top = 0
-                for j in range(16):
-                    top = max(top, window[j])
-                if top > record:
-                    record = top
-                    chosen = family[c]
-                    memcpy(best, window, 16)
-            j = 0
-            while best[j] != record:
-                j += 1
-            leads[n, 0] = 2 * leads[n, 0] - 1 + j % 4
-            leads[n, 1] = 2 * leads[n, 1] - 1 + j // 4
-            leads[n, 2] = chosen
+            upper: cy.p_ushort = cy.address(maps[0]) + (2 * leads[n, 1] - 1) * stride + 2 * leads[n, 0] - 1
+            lower: cy.p_ushort = upper + 2 * stride
+            family: cy.p_int = cy.address(children[leads[n, 2], 0])
+            for c in range(family[0]):
+                at: cy.p_int = cy.address(shapes[family[c + 1], 0])
+                # Eight cells a word: no byte's sum reaches 256, so none carries.
+                above: cy.ulonglong = 0
+                below: cy.ulonglong = 0
+                while at[0] != end:
+                    for j in range(4):
+                        above += cy.cast(cy.p_ulonglong, upper + at[j])[0]
+                        below += cy.cast(cy.p_ulonglong, lower + at[j])[0]
+                    at += 4
+                sums[2 * c] = above
+                sums[2 * c + 1] = below
+            best: cy.ushort = 0
+            record: cy.uchar = 0
+            for j in range(16 * family[0]):
+                record = max(record, window[j])
+            for place in range(16 * family[0]):
+                best = max(best, cy.cast(cy.ushort, place * (window[place] == record)))
+            leads[n, 0] = 2 * leads[n, 0] - 1 + (best >> 1 & 3)
+            leads[n, 1] = 2 * leads[n, 1] - 1 + (best >> 2 & 2) + (best & 1)
+            leads[n, 2] = family[1 + (best >> 4)]
             leads[n, 3] = record
 
 

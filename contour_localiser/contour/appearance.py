@@ -60,6 +60,9 @@ class Appearance:
         _kernel.sample(*frame, self._interior, shapes, sizes * _INTERIOR_PIXEL, colours[..., -INTERIOR:])
         return colours
 
+    def turn_odds(self, pyramid: Pyramid, shapes: Floats, sizes: Floats) -> Floats:
+        return -self.turn_costs(self.sample(pyramid, shapes, sizes))
+
     def turn_costs(self, colours: Floats) -> Floats:
         """(N, S) how badly the colours match the taught ones under each symmetry."""
         a, b = colours[:, 0, -INTERIOR:], self.taught[:, 0, -INTERIOR:]

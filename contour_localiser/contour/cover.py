@@ -13,7 +13,7 @@ from contour_localiser.tune import T
 
 MAX_FINE, MAX_COARSE = 3000, 500
 _DRAWS = 4000
-_FINE_GAP, _COARSE_GAP = T("fgap", 0.085), T("cgap", 0.16)  # Root-mean-square distance, in sizes.
+_FINE_GAP, _COARSE_GAP = T("fgap", 0.085), T("cgap", 0.14)  # Root-mean-square distance, in sizes.
 _SLIDE = 0.03  # How much moving along the outline counts, against moving across it.
 
 

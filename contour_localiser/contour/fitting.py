@@ -40,7 +40,7 @@ class Step(NamedTuple):
 
 
 class Schedule:
-    """Steps on a number of lines. The last one measures the result, and moves nothing."""
+    """Steps on a number of lines. What a fit reports is what its last step saw, before moving."""
 
     def __init__(self, lines: int, *steps: Step) -> None:
         self.lines = lines
@@ -49,10 +49,11 @@ class Schedule:
             raise InputError(f"a step needs a size, and a reach from 1 to {MAX_REACH}: {steps}")
 
 
-ROUGH = Schedule(32, Step(T("r0", 20.0), T("k0", 4), 6), Step(T("r1", 24.0), 3, 6), Step(T("r2", 28.0), 2, 6), Step(T("r2", 28.0), 2))
-CLOSE = Schedule(64, Step(T("c0", 32.0), 4), Step(T("c1", 48.0), 3), Step(T("c1", 48.0), 2), Step(T("c1", 48.0), 5))
-NESTED = Schedule(64, Step(48, 2), Step(48, 2), Step(48, 5))
-EXACT = Schedule(128, *[Step(100, 3, smooth=True)] + [Step(150, 2, smooth=True)] * 3)
+LOOK = Step(48, 5, 0)  # What the evidence is weighed on, with 64 lines.
+ROUGH = Schedule(32, Step(T("r0", 20.0), T("k0", 4), 6), Step(T("r1", 24.0), 3, 6), Step(T("r2", 28.0), 2, 6))
+CLOSE = Schedule(64, Step(T("c0", 32.0), 4), Step(T("c1", 48.0), 3), Step(T("c1", 48.0), 2), LOOK)
+NESTED = Schedule(64, Step(48, 2), Step(48, 2), LOOK)
+EXACT = Schedule(128, *[Step(100, 3, smooth=True)] + [Step(150, 2, free, smooth=True) for free in (16, 16, 0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,14 @@ class Fit:
     def sizes(self) -> Floats:
         return self.summaries[:, 1]
 
+    @property
+    def spacings(self) -> Floats:
+        return self.summaries[:, 2]
+
+    @property
+    def noises(self) -> Floats:
+        return self.summaries[:, 3]
+
 
 class Fitter:
     """Fits one template's shapes, within a prior's bounds for frames of one size."""
@@ -107,7 +116,7 @@ class Fitter:
         spreads += list(template.mode_spreads)
         moments = template.outline.moments
         rows = (
-            [*box, low, high, middle, half, prior.max_skew, T("aside", 1.0), T("window", 0.5), T("cauchy", 3.0)],
+            [*box, low, high, middle, half, prior.max_skew, 0, T("window", 0.5), T("cauchy", 3.0)],
             np.maximum(spreads, _PINNED),
             [*moments.flat[[0, 1, 3]], math.sqrt(np.linalg.det(moments)), template.outline.radius],
         )

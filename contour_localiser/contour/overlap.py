@@ -12,13 +12,12 @@ _kernel = load_kernel("contour._overlap_kernel")
 
 
 def best_distinct(
-    fit: Fit, scores: Floats, template: Template, tolerance: float, most: int
+    fit: Fit, order: NDArray[np.intp], template: Template, tolerance: float, most: int
 ) -> NDArray[np.intp]:
-    """The indices of up to `most` best shapes, no two within `tolerance` sizes of each other."""
+    """Up to `most` of the indices in `order`, no two within `tolerance` sizes of each other."""
     kept = np.empty(min(most, len(fit)), np.intp)
     moments = template.outline.moments.astype(np.float32)
     turns = template.turns.reshape(-1, 4).astype(np.float32)
-    order = np.argsort(-scores, kind="stable")
     return kept[: _kernel.distinct(fit.shapes, fit.sizes, order, moments, turns, tolerance, kept)]
 
 

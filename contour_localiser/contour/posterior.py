@@ -25,13 +25,13 @@ def _normals(seed: int, count: int) -> Floats:
 def allot(masses: Floats, count: int) -> NDArray[np.intp]:
     """Share `count` draws among alternatives by systematic sampling; returns each draw's one."""
     ends = np.cumsum(masses)
-    return np.searchsorted(ends, (np.arange(count) + 0.5) * (ends[-1] / count))
+    return np.searchsorted(ends, (np.arange(count) + 0.5) * (ends[-1] / max(count, 1)))
 
 
 def draw(fit: Fit, modes: NDArray[np.intp], seed: int) -> tuple[Floats, Floats]:
     """One shape near each of `modes`, which index a fit that has `lines` and `systems`.
 
-    Returns the (N, 8 + K) shapes and (N,) log D - log g, up to a constant for each mode.
+    Returns the (N, 8 + K) shapes and their (N,) D / g, scaled to a mean of 1 for each mode.
     """
     drawn = np.empty((len(modes), fit.shapes.shape[1]))
     log_ratios = np.empty(len(modes))
@@ -40,4 +40,5 @@ def draw(fit: Fit, modes: NDArray[np.intp], seed: int) -> tuple[Floats, Floats]:
         fit.shapes, fit.systems, fit.lines, fit.summaries[:, 3], modes, normals, _POWER, _WIDENING,
         drawn, log_ratios,
     )
-    return drawn, log_ratios
+    ratios = np.exp(np.clip(log_ratios, -50, 50))
+    return drawn, ratios * np.bincount(modes)[modes] / np.bincount(modes, ratios)[modes]

@@ -54,7 +54,7 @@ class Pyramid:
         self.table = np.column_stack([starts[:-1], sizes]).astype(np.int32)
         self.finest = min(finest, finest_edges, self.count - 1)
         self.channels = 3
-        self.pixels = np.empty(3 * starts[-1], np.uint8)
+        self.pixels = np.empty(3 * starts[-1] + 64, np.uint8)
         self.gradients = np.empty(starts[-1], np.int32)
         self.contrast = np.ones(self.count, np.float32)
         self._noise_gain = _QUIET_GAIN * 0.6 ** np.arange(self.count)
@@ -105,5 +105,5 @@ class Pyramid:
             self.contrast[octave],
             self.gradients[start : start + width * height].reshape(height, width),
             self.edges[octave],
-            np.zeros((4, 3 * width), np.int16),
+            np.zeros((4, 3 * (width + 64)), np.int16),
         )

@@ -15,10 +15,14 @@ ORIENTATIONS = 8
 INSIDE = ORIENTATIONS  # The map after those of the orientations.
 _STEPS = palette.brightness_steps(), palette.hue_steps()
 _LEAST_CELL = T("leastcell", 2.7)  # Pixels of the octave whose edges fill a cell.
+_FULL = T("full", 100.0)  # The spread votes that give a full response where edges are sparse.
+_CROWDED = T("half", 600.0)  # The density of votes that halves the response.
+_BEYOND = T("padv", 0.25)  # The response outside the frame, as a share of a full one.
+OVERRUN = 512  # Cells past the end of the maps that a scan may read.
 
 
 def cell_size(level: int) -> float:
-    """The side of a level's cells, in pixels of the frame."""
+    """The side of a level's fine cells, in pixels of the frame."""
     return 2 ** (level / 2)
 
 
@@ -37,54 +41,68 @@ def _votes(cell: float) -> np.ndarray:
     return np.ascontiguousarray(votes).view(np.uint64).ravel()
 
 
-class ResponseMaps:
-    """Eight maps of how well each cell supports an outline of each orientation.
+class Maps:
+    """Nine maps in one flat array, with `pad` cells of a middling value around each.
 
-    Values run from 0 to `most`. Around the frame lie `pad` cells of a middling value, so that an
-    outline cut by the border is neither favoured nor ruled out.
+    So an outline that the frame's border cuts is neither favoured nor ruled out. One row's right
+    padding is the next one's left, and likewise between maps.
     """
 
-    def __init__(self, pyramid: Pyramid, octave: int, cell: float, pad: int, most: int) -> None:
-        self.cell, self.pad = cell, pad
-        self._edges = pyramid.edges[octave]
-        self._cell = cell / 2**octave
-        self.width, self.height = (int(side / self._cell) + 1 for side in pyramid.table[octave, 1:])
-        self.stride = self.width + 2 * pad + 32
-        rows = self.height + 2 * pad
-        self.maps = np.full((INSIDE + 1, rows, self.stride), round(T("padv", 0.2) * most), np.uint8)
-        self._cells = np.empty((self.height + 2, self.width + 2), np.uint64)
-        self._work = np.zeros((11, (self.height + 4) * (self.width + 2)), np.uint16)
-        self._votes = _votes(self._cell)
-        self._tuning = np.array([65536 * most / T("full", 100.0), T("half", 600.0), most], np.float32)
-        self._pyramid, self._most = pyramid, most
-        self._colour_octave = min(int(math.log2(cell / T("co", 1.4))), pyramid.count - 1)
-        sides = pyramid.table[self._colour_octave, 1:]
-        self._places = [
-            np.minimum((np.arange(cells) + 0.5) * cell / 2**self._colour_octave, side - 1).astype(np.int32)
-            for cells, side in zip((self.width, self.height), sides, strict=True)
-        ]
-        self._bins = np.empty((self.height, self.width), np.uint16)
-        self._shares = np.empty(palette.BINS, np.float32)
-
-    def fill(self) -> None:
-        """Compute the maps from the pyramid's present frame."""
-        _kernel.accumulate(self._edges, self._cell, self._votes, self._cells)
-        _kernel.respond(self._cells, self._tuning, self._work, self.maps, self.pad)
-        planes = self._pyramid.planes(self._colour_octave)
-        _kernel.bin_colours(planes, *self._places, *_STEPS, self._bins)
-        _kernel.count_bins(self._bins, self._shares)
-
-    def project(self, palettes: dict[bool, np.ndarray]) -> None:
-        """Fill the `INSIDE` map for one target, from its palettes with and without colour."""
-        coloured = self._pyramid.channels == 3 and True in palettes
-        _kernel.back_project(
-            self._bins, self._shares, palettes[coloured], coloured, self._most, T("odds", 0.5), self.maps[INSIDE], self.pad
-        )
-
-    def origin(self, x: int = 0, y: int = 0) -> np.ndarray:
-        """The flat maps from cell (x, y) on; offsets from there may be negative."""
-        return self.maps.ravel()[(self.pad + y) * self.stride + self.pad + x :]
+    def __init__(self, width: int, height: int, pad: int, fill: int, kind: type) -> None:
+        self.width, self.height, self.stride = width, height, width + pad
+        self._area = (height + pad) * self.stride
+        start = (pad + 1) * self.stride
+        flat = np.full(start + (INSIDE + 1) * self._area + 2 * self.stride + OVERRUN, fill, kind)
+        self.flat = flat[start:]  # Offsets from here may be negative.
+        planes = self.flat[: (INSIDE + 1) * self._area].reshape(INSIDE + 1, -1, self.stride)
+        self.planes = planes[:, :height, :width]
 
     def offsets(self, table: np.ndarray) -> np.ndarray:
-        """Flat offsets of (..., 3) rows of x and y in cells, and orientation."""
-        return (table @ np.array([1, self.stride, self.maps[0].size])).astype(np.int32)
+        """Flat offsets of (..., 3) rows of x and y in cells, and map."""
+        return (table @ np.array([1, self.stride, self._area])).astype(np.int32)
+
+
+class Level:
+    """How well each cell supports an outline of each orientation, at two resolutions.
+
+    fine: `Maps` of 16 bits, whose high byte repeats the cell below, so that a load gets two rows.
+    coarse: `Maps` of bytes, with cells twice as large.
+    most: the greatest response in each, chosen so that a shape's points add up within a byte.
+    """
+
+    def __init__(self, pyramid: Pyramid, level: int, reach: int, most: tuple[int, int]) -> None:
+        self.cell, self._pyramid = cell_size(level), pyramid
+        octave = min(edge_octave(level), pyramid.count - 1)
+        self._edges, self._cell = pyramid.edges[octave], self.cell / 2**octave
+        width, height = (int(side / self._cell / 2) + 1 for side in pyramid.table[octave, 1:])
+        beyond = [round(_BEYOND * value) for value in most]
+        self.fine = Maps(2 * width, 2 * height, reach + 3, 257 * beyond[0], np.uint16)
+        self.coarse = Maps(width, height, reach // 2 + 1, beyond[1], np.uint8)
+        self.scratch_size = 5 * (2 * height + 4) * (2 * width + 2)
+        self._votes = _votes(self._cell)
+        # Coarse votes are a mean of four cells, where a sum of two would keep their scale.
+        self._tuning = np.array(
+            [[65536 * value * k / _FULL, _CROWDED / k, value] for k, value in enumerate(most, 1)],
+            np.float32,
+        )
+        self._colour_octave = min(int(math.log2(self.cell * T("co", 1.0))), pyramid.count - 1)
+        step = 2 * self.cell / 2**self._colour_octave
+        self._places = [
+            np.minimum((np.arange(cells) + 0.5) * step, side - 1).astype(np.int32)
+            for cells, side in zip((width, height), pyramid.table[self._colour_octave, 1:], strict=True)
+        ]
+        self._bins = np.empty((height, width), np.uint16)
+        self._shares = np.empty(palette.BINS, np.float32)
+
+    def fill(self, scratch: np.ndarray) -> None:
+        """Compute the maps that all models share from the pyramid's present frame."""
+        maps = self.fine.planes, self.coarse.planes
+        _kernel.respond(self._edges, self._cell, self._votes, self._tuning, scratch, *maps)
+        planes = self._pyramid.planes(self._colour_octave)
+        _kernel.bin_colours(planes, *self._places, *_STEPS, self._bins, self._shares)
+
+    def project(self, palettes: dict[bool, np.ndarray]) -> None:
+        """Fill the `INSIDE` maps for one target, from its palettes with and without colour."""
+        coloured = self._pyramid.channels == 3 and True in palettes
+        maps = self.fine.planes, self.coarse.planes
+        _kernel.back_project(self._bins, self._shares, palettes[coloured], coloured, self._tuning, *maps)

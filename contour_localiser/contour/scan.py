@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from contour_localiser.contour.cover import Cover
-from contour_localiser.contour.pyramid import Pyramid
-from contour_localiser.contour.responses import INSIDE, ORIENTATIONS, ResponseMaps, cell_size, edge_octave
+from contour_localiser.contour.responses import INSIDE, ORIENTATIONS, Level, cell_size
 from contour_localiser.geometry import shapes as shape_space
 from contour_localiser.geometry.prior import Box
 from contour_localiser.geometry.shapes import Floats
@@ -20,8 +19,11 @@ SIZE = T("size", 7.5)  # Of an outline, in the cells of its level.
 _STEPS = 2 ** np.array([-1 / 8, 1 / 8])  # The two sizes that each level tries.
 _FINE_POINTS, _COARSE_POINTS = T("fp", 24), T("cp", 16)
 _FINE_INSIDE, _COARSE_INSIDE = T("fi", 12), T("ci", 8)
-_FINEST_LEVEL = T("finest", 3)
+_USUAL_FINEST = T("finest", 3)
 _GROUPS = T("groups", 4)
+_MOST_CHILDREN = T("kids", 32)
+_LEAST = 40  # Of 255: no coarse score below this is followed.
+MOST = 255 // (_FINE_POINTS + _FINE_INSIDE), 255 // (_COARSE_POINTS + _COARSE_INSIDE)
 _CROWD = T("crowd", 4)
 _LEADS, _PROPOSALS = T("leads", 600), T("props", 40)  # For a level of 10,000 cells.
 
@@ -30,8 +32,8 @@ class Stencils:
     """A cover as points on the grid of cells: (shapes, points, 3) x, y and orientation."""
 
     def __init__(self, outline: Outline, cover: Cover, inside: Floats) -> None:
-        self.cover = cover
-        self.maps = (cover.fine * SIZE * _STEPS[:, None, None, None]).reshape(-1, 2, 2)
+        self.cover, self._radius = cover, outline.radius
+        self.maps = (cover.fine[:, None] * SIZE * _STEPS[:, None, None]).reshape(-1, 2, 2)
         self.scales = np.linalg.norm(self.maps, 2, axis=(1, 2))
         self.fine = _on_grid(outline, self.maps, _FINE_POINTS, _spread(inside, _FINE_INSIDE))
         self.coarse = _on_grid(outline, cover.coarse * SIZE / 2, _COARSE_POINTS, _spread(inside, _COARSE_INSIDE))
@@ -41,7 +43,9 @@ class Stencils:
         """For each level that the range of scale needs, which of `maps` lie in that range."""
         slack = 1.001 * _STEPS[1]
         levels = {}
-        for level in range(_FINEST_LEVEL, 64):
+        # Each finer level doubles the work, so below the usual one only untilted shapes ask for it.
+        untilted = math.ceil(2 * math.log2(scales[0] * self._radius / SIZE) - 0.3)
+        for level in range(min(max(untilted, 1), _USUAL_FINEST), 64):
             if cell_size(level) * SIZE > 0.75 * max(size) or cell_size(level) * 4 > min(size):
                 break
             scale = self.scales * cell_size(level)
@@ -71,64 +75,49 @@ def _spread(points: Floats, count: int) -> Floats:
     return points[chosen]
 
 
-class Level:
-    """The fine and coarse response maps of one level, which all models share."""
-
-    def __init__(self, pyramid: Pyramid, level: int, reach: int) -> None:
-        octave, cell = min(edge_octave(level), pyramid.count - 1), cell_size(level)
-        self.fine = ResponseMaps(pyramid, octave, cell, reach + 4, 255 // (_FINE_POINTS + _FINE_INSIDE))
-        self.coarse = ResponseMaps(pyramid, octave, 2 * cell, reach // 2 + 1, 255 // (_COARSE_POINTS + _COARSE_INSIDE))
-
-    def fill(self) -> None:
-        self.fine.fill()
-        self.coarse.fill()
-
-
 class Scan:
     """One outline's search of one level, for centroids inside a box."""
 
     def __init__(self, stencils: Stencils, level: Level, wanted: np.ndarray, box: Box) -> None:
         self._level = level
-        coarse = level.coarse
-        self._left, self._top = (int((edge + 0.5) / coarse.cell) for edge in box[:2])
-        self._left, self._top = min(self._left, coarse.width - 1), min(self._top, coarse.height - 1)
-        self._width = min(int((box[2] + 0.5) / coarse.cell) + 1, coarse.width) - self._left
-        height = min(int((box[3] + 0.5) / coarse.cell) + 1, coarse.height) - self._top
+        coarse, fine = level.coarse, level.fine
+        cells = ((np.reshape(box, (2, 2)) + 0.5) / (2 * level.cell)).astype(int)
+        (left, top), (right, bottom) = np.minimum(cells, (coarse.width - 1, coarse.height - 1))
+        self._size = width, height = int(right - left + 1), int(bottom - top + 1)
+        self._coarse_origin = coarse.flat[top * coarse.stride + left :]
+        self._fine_origin = fine.flat[2 * (top * fine.stride + left) :]
+        self._corner = np.float32([2 * left + 0.5, 2 * top + 0.5]) * level.cell - 0.5
 
-        parents = np.tile(stencils.cover.parents[:, : T("parents", 2)], (len(_STEPS), 1))[wanted]
+        parents = np.repeat(stencils.cover.parents[:, : T("parents", 2)], len(_STEPS), axis=0)[wanted]
         used = np.unique(parents)
-        family = (parents[None] == used[:, None, None]).any(axis=2)
-        counts = family.sum(axis=1)
-        members = np.argsort(~family, axis=1, kind="stable")[:, : counts.max()]
+        kinship = 2 * (parents[:, 0] == used[:, None]) + (parents[:, -1] == used[:, None])
+        counts = np.minimum(np.count_nonzero(kinship, axis=1), _MOST_CHILDREN)
+        members = np.argsort(-kinship, axis=1, kind="stable")[:, : counts.max()]
         self._children = np.column_stack([counts, members]).astype(np.int32)
         self._coarse = coarse.offsets(stencils.coarse[used])
-        self._fine = level.fine.offsets(stencils.fine[wanted])
+        self._fine = np.pad(fine.offsets(stencils.fine[wanted]), ((0, 0), (0, 1)), constant_values=-(2**31))
         self._shapes = np.zeros((wanted.sum(), shape_space.RIGID), np.float32)
-        self._shapes[:, 2:6] = stencils.maps[wanted].reshape(-1, 4) * level.fine.cell
+        self._shapes[:, 2:6] = stencils.maps[wanted].reshape(-1, 4) * level.cell
 
         # Effort follows the number of places: slowly up to a VGA frame's, and then in proportion.
-        places = 4 * self._width * height / 10_000
-        frames = max(self._width * height * coarse.cell**2 / (640 * 480), 1)
+        places = 4 * width * height / 10_000
+        frames = max(4 * width * height * level.cell**2 / (640 * 480), 1)
         effort = frames * (places / frames) ** T("power", 0.3) * math.sqrt(wanted.mean())
-        layout = (min(_GROUPS, len(used)), height, -(-self._width // 32) * 32)
+        layout = (min(_GROUPS, len(used)), ((height - 1) * coarse.stride + width + 31) // 32 * 32)
         self._scores, self._winners = np.empty((2, *layout), np.uint8)
-        self._leads = np.empty((2 * math.ceil(_LEADS * effort), 4), np.int32)
+        self._leads = np.empty((math.ceil(_LEADS * effort), 4), np.int32)
         self._order = np.empty(len(self._leads), np.int32)
-        self._crowd = np.empty((2 * height + 8, 2 * self._width + 8), np.uint8)
+        self._crowd = np.empty((2 * height + 8, 2 * width + 8), np.uint8)
         self._chosen = np.empty((math.ceil(_PROPOSALS * effort) + 2, 4), np.int32)
 
-    def propose(self, palettes: dict[bool, np.ndarray]) -> tuple[Floats, Floats]:
+    def propose(self) -> tuple[Floats, Floats]:
         """(N, 8) promising shapes in the level's present maps, and their scores from 0 to 1."""
-        coarse, fine = self._level.coarse, self._level.fine
-        coarse.project(palettes)
-        fine.project(palettes)
-        origin = coarse.origin(self._left, self._top)
-        _kernel.scan_everywhere(origin, coarse.stride, self._coarse, self._scores, self._winners)
-        count = _kernel.pick_leads(self._scores, self._winners, self._width, 40, self._leads)
+        level, scores = self._level, (self._scores, self._winners)
+        _kernel.scan_everywhere(self._coarse_origin, self._coarse, *scores)
+        count = _kernel.pick_leads(*scores, level.coarse.stride, *self._size, _LEAST, self._leads)
         leads = self._leads[:count]
-        origin = fine.origin(2 * self._left, 2 * self._top)
-        _kernel.follow_leads(origin, fine.stride, self._fine, self._children, leads)
+        _kernel.follow_leads(self._fine_origin, level.fine.stride, self._fine, self._children, leads)
         chosen = self._chosen[: _kernel.choose(leads, self._order, self._crowd, _CROWD, self._chosen)]
         shapes = self._shapes[chosen[:, 2]]
-        shapes[:, :2] = (chosen[:, :2] + (2 * self._left + 0.5, 2 * self._top + 0.5)) * fine.cell - 0.5
+        shapes[:, :2] = chosen[:, :2] * level.cell + self._corner
         return shapes, chosen[:, 3] / 255

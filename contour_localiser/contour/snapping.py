@@ -8,7 +8,7 @@ from contour_localiser.contour.template import LINES
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.tune import T
 
-_WIDE = Schedule(LINES, Step(T("snaps", 64), T("snapk", 6)))
+_WIDE = Schedule(LINES, Step(T("snaps", 64), T("snapk", 6), 0))
 _RUN = T("snaprun", 3)  # Lines on each side that must agree.
 _NEIGHBOURS = (np.arange(LINES)[:, None] + np.arange(-_RUN, _RUN + 1)) % LINES
 _CLEAR = T("snapc", 0.4)  # The least strength of an edge that is followed.

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from contour_localiser.contour import discriminant, evidence, fitting
-from contour_localiser.contour.fitting import Fit, Fitter
+from contour_localiser.contour.fitting import Fit, Fitter, Schedule
+from contour_localiser.contour.overlap import best_distinct
+from contour_localiser.contour.snapping import edge_moves
+from contour_localiser.contour.template import LINES
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.geometry.shapes import Floats, assemble, compose, transform
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
+
+_NESTS = np.array([0.92, 1.08, 1.16])[:, None, None] * np.eye(2)
+_WORTH_NESTING = -2.0  # Log odds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +30,18 @@ class Candidates:
     fit: Fit
     log_discriminants: Floats
     log_odds: Floats
+
+    @staticmethod
+    def join(parts: "list[Candidates]") -> "Candidates":
+        """Several sets of one matcher's candidates as one."""
+        if len(parts) == 1:
+            return parts[0]
+        return Candidates(
+            parts[0].matcher,
+            Fit.join([part.fit for part in parts]),
+            np.concatenate([part.log_discriminants for part in parts]),
+            np.concatenate([part.log_odds for part in parts]),
+        )
 
 
 class Matcher:
@@ -43,16 +61,20 @@ class Matcher:
         likeliest = assemble(centre, prior.scales(size)[0], prior.rotations[0], 0)
         self._peak = prior.log_density(likeliest, size)
         self._modes = self.template.modes_at(self.view.outline.parameters)
+        self._lines_to_points = self.template.spread_to(self.view.outline.parameters, np.eye(LINES))
 
     def log_prior(self, shapes: Floats) -> Floats:
         """log f of each shape, against that of an untilted one."""
         return self.model.prior.log_density(shapes, self.size) - self._peak
 
     def turn_odds(self, pyramid: Pyramid, fit: Fit) -> Floats:
-        """(N, S) the log odds of each shape under each symmetry, by appearance and prior."""
-        appearance = self.view.appearance
-        costs = appearance.turn_costs(appearance.sample(pyramid, fit.shapes, fit.sizes))
-        return self.log_prior(compose(fit.shapes[:, None], self.template.symmetries)) - costs
+        """(N, S) log D of each shape under each symmetry, up to a constant; -inf outside the prior."""
+        if len(self.template.symmetries) == 1:
+            return np.zeros((len(fit), 1))
+        odds = self.view.appearance.turn_odds(pyramid, fit.shapes, fit.sizes)
+        turned = compose(fit.shapes[:, None], self.template.symmetries[1:])
+        odds[:, 1:][np.isinf(self.log_prior(turned))] = -np.inf
+        return odds
 
     def orient(self, pyramid: Pyramid, fit: Fit) -> Floats:
         """Turn shapes by the symmetry that looks best. After an inexact one, both stay."""
@@ -62,13 +84,14 @@ class Matcher:
         turned = compose(fit.shapes, self.template.symmetries[best])
         return np.vstack([turned, fit.shapes[~self.template.exact[best]]])
 
-    def judge(self, pyramid: Pyramid, shapes: Floats, schedule: fitting.Schedule = fitting.CLOSE) -> Candidates:
-        """Fit shapes closely, and weigh the evidence for each."""
-        fit = self.fitter.fit(pyramid, shapes, schedule, lines=True)
+    def judge(self, pyramid: Pyramid, shapes: Floats, schedule: Schedule = fitting.CLOSE) -> Candidates:
+        """Fit shapes, and weigh the evidence for each. The schedule must end on `fitting.LOOK`."""
+        return self.weigh(pyramid, self.fitter.fit(pyramid, shapes, schedule, lines=True))
+
+    def weigh(self, pyramid: Pyramid, fit: Fit) -> Candidates:
+        """The discriminant and the odds of fitted shapes."""
         if self._discriminant == "marked":
-            appearance = self.view.appearance
-            colours = appearance.sample(pyramid, fit.shapes, fit.sizes)
-            log_d = evidence.score(fit, colours, appearance)
+            log_d = evidence.log_discriminants(pyramid, fit, self.view.appearance)
         else:
             features = discriminant.detect_features(pyramid, fit.lines)
             if self._discriminant == "contour":
@@ -76,8 +99,25 @@ class Matcher:
             else:
                 ratios = discriminant.wireframe_log_ratios(features)
             log_d = (ratios.reshape(fit.lines[:, 0].shape) * fit.lines[:, fitting.SEEN]).sum(axis=1)
-        return Candidates(self, fit, log_d, log_d + self.log_prior(fit.shapes))
+        log_odds = evidence.log_odds(self._discriminant, log_d + self.log_prior(fit.shapes))
+        return Candidates(self, fit, log_d, log_odds)
+
+    def with_nested(self, pyramid: Pyramid, candidates: Candidates) -> Candidates:
+        """Add the fits that start just inside and outside the best few.
+
+        A rim has two edges, and a fit finds the stronger, which may not be the taught one.
+        """
+        order = np.argsort(-candidates.log_odds)
+        order = order[: max(np.count_nonzero(candidates.log_odds > _WORTH_NESTING), 2)]
+        best = best_distinct(candidates.fit, order, self.template, 0.15, len(order))
+        shapes = compose(candidates.fit.shapes[best, None], _NESTS).reshape(-1, self.fitter.length)
+        return Candidates.join([candidates, self.judge(pyramid, shapes, fitting.NESTED)])
 
     def outlines(self, fit: Fit) -> Floats:
         """(N, P, 2) the outline's points under each shape."""
         return transform(fit.shapes.astype(np.float64), self.view.outline.points, self._modes)
+
+    def snapped(self, pyramid: Pyramid, fit: Fit) -> Floats:
+        """The outlines of a `fitting.EXACT` fit, bent onto the edges where no shape reaches them."""
+        moves = edge_moves(self.fitter, pyramid, fit) @ self._lines_to_points
+        return self.outlines(fit) + moves.transpose(0, 2, 1)

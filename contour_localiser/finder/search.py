@@ -1,6 +1,7 @@
 """Search frames of one size for candidates of every model."""
 
 import math
+import threading
 from functools import partial
 
 import numpy as np
@@ -9,8 +10,8 @@ from contour_localiser.contour import fitting
 from contour_localiser.contour.fitting import Fit
 from contour_localiser.contour.overlap import best_distinct
 from contour_localiser.contour.pyramid import Pyramid, Runner
-from contour_localiser.contour.responses import edge_octave
-from contour_localiser.contour.scan import Level, Scan
+from contour_localiser.contour.responses import Level, edge_octave
+from contour_localiser.contour.scan import MOST, Scan
 from contour_localiser.finder.matcher import Candidates, Matcher
 from contour_localiser.images import Image
 from contour_localiser.model.model import Model
@@ -46,11 +47,12 @@ class Search:
         )
         finest = max(int(math.log2(smallest / _EXACT_SIZE)), 0)
         self.pyramid = Pyramid(size, finest, edge_octave(numbers[0]) if numbers else 99)
+        self._local = threading.local()
         self._levels = []
         for number in numbers:
             users = [index for index, levels in enumerate(wanted) if number in levels]
             reach = max(self.matchers[index].view.stencils.reach for index in users)
-            level = Level(self.pyramid, number, reach)
+            level = Level(self.pyramid, number, reach, MOST)
             scans = {
                 index: Scan(matcher.view.stencils, level, wanted[index][number], matcher.box)
                 for index, matcher in enumerate(self.matchers)
@@ -64,27 +66,35 @@ class Search:
         if self._settings.search == "sampling":
             return run(partial(self._sample, matcher) for matcher in self.matchers)
         scanned = run(partial(self._scan, *level) for level in self._levels)
-        jobs = []
-        for index, matcher in enumerate(self.matchers):
-            if fits := [fits[index] for fits in scanned if index in fits]:
-                rough = Fit.join(fits)
-                shortlist = best_distinct(rough, rough.support, matcher.template, _SAME, _SHORTLIST)
-                parts = self._settings.threads
-                jobs += [partial(self._judge, matcher, rough[shortlist[k::parts]]) for k in range(parts)]
-        return run(jobs)
+        return run(
+            partial(self._judge, matcher, Fit.join(fits))
+            for index, matcher in enumerate(self.matchers)
+            if (fits := [fits[index] for fits in scanned if index in fits])
+        )
 
     def _scan(self, level: Level, scans: dict[int, Scan]) -> dict[int, Fit]:
-        level.fill()
+        if not hasattr(self._local, "scratch"):
+            self._local.scratch = np.empty(self._levels[0][0].scratch_size, np.uint64)
+        level.fill(self._local.scratch)
         fits = {}
         for index, scan in scans.items():
             matcher = self.matchers[index]
-            shapes, scores = scan.propose(matcher.view.appearance.palettes)
+            level.project(matcher.view.appearance.palettes)
+            shapes, scores = scan.propose()
             fits[index] = matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH)
             fits[index].summaries[:, 0] += T("sw", 1.0) * scores
         return fits
 
     def _judge(self, matcher: Matcher, rough: Fit) -> Candidates:
-        return matcher.judge(self.pyramid, matcher.orient(self.pyramid, rough))
+        """Judge the best rough fits, in batches for as long as each brings a likely target."""
+        order = best_distinct(rough, np.argsort(-rough.support), matcher.template, _SAME, len(rough))
+        batches: list[Candidates] = []
+        for start in range(0, max(len(order), 1), _SHORTLIST):
+            shapes = matcher.orient(self.pyramid, rough[order[start : start + _SHORTLIST]])
+            batches.append(matcher.judge(self.pyramid, shapes))
+            if np.count_nonzero(batches[-1].log_odds[_SHORTLIST // 2 :] > 0) < 2:
+                break
+        return matcher.with_nested(self.pyramid, Candidates.join(batches))
 
     def _sample(self, matcher: Matcher) -> Candidates:
         """The paper's procedure: draw from the prior, maximise each draw locally, judge them all."""

@@ -22,7 +22,7 @@ from contour_localiser.settings import PriorSettings
 from contour_localiser.tune import T
 
 MAX_NAME = 200
-_LOOKS = [fitting.Schedule(LINES, fitting.Step(size, reach, smooth=True)) for size, reach in ((T("l0", 48), T("lk", 5)), (150, 2))]
+_LOOKS = [fitting.Schedule(LINES, fitting.Step(size, reach, 0, smooth=True)) for size, reach in ((T("l0", 48), T("lk", 5)), (150, 2))]
 _RUN = 4  # Lines on each side that must agree on an offset.
 _MARGIN = 0.5  # Of the stored picture around the outline, in radii.
 

@@ -71,7 +71,9 @@ def spoiled(image: Image, rng: np.random.Generator) -> Image:
     if rng.random() < 0.4:
         image = scaled(image, 2 ** rng.uniform(-1.2, 1.1))
     if rng.random() < 0.3:
-        image = scaled(image, np.exp(rng.normal(0, 0.25) * np.array([-1, 0, 1]) + rng.normal(0, 0.05, 3)))
+        image = scaled(
+            image, np.exp(rng.normal(0, 0.25) * np.array([-1, 0, 1]) + rng.normal(0, 0.05, 3))
+        )
     if rng.random() < 0.15:
         image = smeared(image, int(rng.choice([5, 7, 9, 11])), rng.uniform(0, 180))
     if rng.random() < 0.15:

@@ -14,7 +14,14 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.conditions import CONDITIONS
-from benchmarks.desk_data import TAUGHT_FRAMES, Labelled, backgrounds, desk, scene_without, tiled_backgrounds
+from benchmarks.desk_data import (
+    TAUGHT_FRAMES,
+    Labelled,
+    backgrounds,
+    desk,
+    scene_without,
+    tiled_backgrounds,
+)
 from benchmarks.tables import print_table
 from contour_localiser import Finder, load
 from contour_localiser.evaluation.metrics import HIT_IOU, iou, outline_error
@@ -59,7 +66,9 @@ def measure(name: str, peer: bool) -> tuple[dict[str, float], dict[str, float]]:
         "Find %": np.isfinite(errors).mean(),
         "Error px": np.nanmedian(errors),
         "Accept %": hit_rate(video, numbers, accepted),
-        "Alarms, tiles %": np.mean([bool(finder.find(f)) for f in tiled_backgrounds(backgrounds())]),
+        "Alarms, tiles %": np.mean(
+            [bool(finder.find(f)) for f in tiled_backgrounds(backgrounds())]
+        ),
         "Alarms, video %": np.mean([bool(finder.find(other.image(n))) for n in other.every(10)]),
     }
     times = {
@@ -87,7 +96,9 @@ def hard_conditions() -> None:
         for condition, spoil in CONDITIONS.items():
             results = (finder.find(spoil(image, outline, rng)) for image, outline in frames)
             rows[condition][f"{name} %"] = hit_rate(video, numbers, results)
-    print_table("Find", {c: {"mean %": np.mean(list(row.values()))} | row for c, row in rows.items()})
+    print_table(
+        "Find", {c: {"mean %": np.mean(list(row.values()))} | row for c, row in rows.items()}
+    )
 
 
 def main() -> None:

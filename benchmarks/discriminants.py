@@ -50,7 +50,10 @@ def head_models() -> list[Model]:
     sizes = {n: abs(signed_area(outline)) ** 0.5 for n, outline in faces.outlines.items()}
     low, high = np.quantile(list(sizes.values()), [0.01, 0.99])
     return [
-        faces.teach(n, prior=PriorSettings(min_scale=low / sizes[n], max_scale=high / sizes[n], **HEAD_PRIOR))
+        faces.teach(
+            n,
+            prior=PriorSettings(min_scale=low / sizes[n], max_scale=high / sizes[n], **HEAD_PRIOR),
+        )
         for n in list(sizes)[10::21]
     ]
 
@@ -62,13 +65,18 @@ def main() -> None:
     rows = {}
     for search in ("guided", "sampling"):
         rows[f"Desk, {search}"] = mean_of(
-            compare(model, desk(name), desk(name).every(10), search) for name, model in models.items()
+            compare(model, desk(name), desk(name).every(10), search)
+            for name, model in models.items()
         )
-        rows[f"One head, {search}"] = mean_of(compare(head, test, numbers, search) for head in heads)
+        rows[f"One head, {search}"] = mean_of(
+            compare(head, test, numbers, search) for head in heads
+        )
     print_table("Same candidates", rows)
     finders = (Finder(head, min_probability=0) for head in heads)
     rates = [hit_rate(test, numbers, (f.find(test.image(n)) for n in numbers)) for f in finders]
-    print_table("Default settings", {"One head": {"Find %": np.mean(rates), "Worst head %": min(rates)}})
+    print_table(
+        "Default settings", {"One head": {"Find %": np.mean(rates), "Worst head %": min(rates)}}
+    )
 
 
 if __name__ == "__main__":

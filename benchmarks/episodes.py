@@ -11,7 +11,14 @@ import cv2
 import numpy as np
 
 from benchmarks import conditions
-from benchmarks.desk_data import TAUGHT_FRAMES, Labelled, backgrounds, desk, scene_without, tiled_backgrounds
+from benchmarks.desk_data import (
+    TAUGHT_FRAMES,
+    Labelled,
+    backgrounds,
+    desk,
+    scene_without,
+    tiled_backgrounds,
+)
 from contour_localiser import scenes
 from contour_localiser.errors import InputError
 from contour_localiser.geometry.shapes import Floats
@@ -56,7 +63,9 @@ class Cutout:
         pose[:, 2] -= pose[:, :2] @ self.outline.mean(axis=0)
         picture = cv2.GaussianBlur(self.picture, (0, 0), 0.45 / min(scale, 1))
         colours = cv2.warpPerspective(picture, pose, scenes.VGA, borderMode=cv2.BORDER_REPLICATE)
-        slope = np.linspace(-1, 1, scenes.VGA[0], dtype=np.float32)[:, None] * np.float32(rng.normal(0, 0.2))
+        slope = np.linspace(-1, 1, scenes.VGA[0], dtype=np.float32)[:, None] * np.float32(
+            rng.normal(0, 0.2)
+        )
         light = np.exp(np.float32(rng.normal(0, 0.12) + rng.normal(0, 0.03, 3)) + slope)
         return cv2.perspectiveTransform(self.outline[None], pose)[0], colours * light
 
@@ -100,7 +109,9 @@ def _any_outline(rng: np.random.Generator) -> Floats:
         count = rng.integers(3, 11)
         angle = (np.arange(count) + rng.uniform(-0.3, 0.3, count)) * 2 * np.pi / count
         radius = rng.uniform(0.45, 1, count)
-    points = radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]) * (1, rng.uniform(0.5, 1))
+    points = (
+        radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]) * (1, rng.uniform(0.5, 1))
+    )
     return points * 200 / np.ptp(points, axis=0).max() + (320, 240)
 
 
@@ -109,7 +120,9 @@ def _made_up(kind: str, rng: np.random.Generator) -> Callable[[bool], Cutout]:
     outline, colour = _any_outline(rng), np.clip(rng.uniform(0, 255) + rng.normal(0, 45, 3), 0, 255)
 
     def flat(decoy: bool) -> Cutout:
-        return Cutout(np.full((480, 640, 3), colour, np.uint8), _any_outline(rng) if decoy else outline)
+        return Cutout(
+            np.full((480, 640, 3), colour, np.uint8), _any_outline(rng) if decoy else outline
+        )
 
     def textured(decoy: bool) -> Cutout:
         return Cutout(_any_picture(rng), outline)
@@ -135,14 +148,18 @@ def _pasted(
     """None, one or two targets among decoys, on any picture, some partly hidden."""
     cutouts = decoys + [target] * rng.choice([0, 1, 1, 1, 2])
     layers = [
-        cutout.layer(rng, min(width * 2 ** rng.uniform(-1.1, 0.9), 380), rng.uniform(0, 62))
+        cutout.layer(rng, np.clip(width * 2 ** rng.uniform(-1.1, 0.9), 70, 380), rng.uniform(0, 62))
         for cutout in cutouts
     ]
     outlines = [outline for outline, _ in layers[len(decoys) :]]
     if outlines and rng.random() < 0.4:
         hidden = conditions.cover_of(outlines[-1], rng.uniform(0.1, 0.35), rng)
-        layers.append((hidden, _any_picture(rng, desks) if rng.random() < 0.5 else rng.uniform(0, 255, 3)))
-    image = scenes.render(_any_picture(rng, desks), layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6))
+        layers.append(
+            (hidden, _any_picture(rng, desks) if rng.random() < 0.5 else rng.uniform(0, 255, 3))
+        )
+    image = scenes.render(
+        _any_picture(rng, desks), layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6)
+    )
     return Shot(conditions.spoiled(image, rng) if rng.random() < 0.6 else image, outlines)
 
 
@@ -154,7 +171,9 @@ def made_up_episode(kind: str, seed: int) -> Episode:
         outline, colours = target.layer(rng, width, rng.uniform(0, 15))
         plain = np.full((480, 640), rng.integers(256), np.uint8)
         background = plain if rng.random() < 0.4 else _any_picture(rng)
-        picture = scenes.render(background, [(outline, colours)], rng, rng.uniform(0.3, 1.1), rng.uniform(0, 5))
+        picture = scenes.render(
+            background, [(outline, colours)], rng, rng.uniform(0.3, 1.1), rng.uniform(0, 5)
+        )
         try:
             model = teach(picture, outline)
         except InputError:
@@ -173,22 +192,30 @@ def desk_episode(name: str, seed: int) -> Episode:
     # Users teach from a view that faces the target, so take the roundest of a few.
     taught = max(
         rng.choice(numbers, 4),
-        key=lambda n: cv2.contourArea(np.float32(video.outlines[n]))
-        / cv2.arcLength(np.float32(video.outlines[n]), True) ** 2,
+        key=lambda n: (
+            cv2.contourArea(np.float32(video.outlines[n]))
+            / cv2.arcLength(np.float32(video.outlines[n]), True) ** 2
+        ),
     )
 
     def shots() -> Iterator[Shot]:
         for count, number in enumerate(rng.choice(numbers, 40)):
             image, outline = video.image(number), video.outlines[number]
             if count % 10 == 9:
-                yield _pasted(Cutout(image, outline), [], np.ptp(outline, axis=0).max() / 1.2, rng, False)
+                yield _pasted(
+                    Cutout(image, outline), [], np.ptp(outline, axis=0).max() / 1.2, rng, False
+                )
                 continue
             if count % 10 == 7:
                 image = conditions.patched(image, outline, rng.uniform(0.15, 0.3), rng)
             image = conditions.spoiled(image, rng) if count % 2 else image
             yield Shot(image, [outline], lambda found, number=number: video.ignores(found, number))
         for count in range(16):
-            image = other.image(rng.choice(other.every(10, 5))) if count % 4 == 0 else _any_picture(rng, False)
+            image = (
+                other.image(rng.choice(other.every(10, 5)))
+                if count % 4 == 0
+                else _any_picture(rng, False)
+            )
             yield Shot(conditions.spoiled(image, rng) if rng.random() < 0.3 else image, [])
 
     return Episode(name, video.teach(taught), shots())

@@ -31,7 +31,9 @@ def run_peer(script: str, **arrays: object) -> dict[str, np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         job, result = Path(folder, "job.npz"), Path(folder, "result.npz")
         np.savez(job, **arrays)
-        subprocess.run([peer_python(), "-I", Path(__file__).with_name(script), job, result], check=True)
+        subprocess.run(
+            [peer_python(), "-I", Path(__file__).with_name(script), job, result], check=True
+        )
         with np.load(result) as answer:
             return dict(answer)
 

@@ -20,7 +20,9 @@ COLOURS = ((40, 120, 230), (190, 110, 50), (70, 160, 80))
 
 def taught_finder(part: scenes.Part, rng: np.random.Generator) -> Finder:
     outline = part.seen((320, 240))
-    return Finder(teach(scenes.render(enlarged_background(rng), [(outline, part.colour)], rng), outline))
+    return Finder(
+        teach(scenes.render(enlarged_background(rng), [(outline, part.colour)], rng), outline)
+    )
 
 
 def true_shape(homography: Floats) -> Floats:
@@ -55,16 +57,29 @@ def single(part: scenes.Part, finder: Finder, tilt: float, rng: np.random.Genera
 
 def crowd(part: scenes.Part, finder: Finder, rng: np.random.Generator) -> tuple[float, int]:
     """Five instances, each with up to 30% hidden: the share found, and the false detections."""
-    cells = rng.permutation([(110 + 210 * x, 120 + 240 * y) for x in range(3) for y in range(2)])[:5]
+    cells = rng.permutation([(110 + 210 * x, 120 + 240 * y) for x in range(3) for y in range(2)])[
+        :5
+    ]
     outlines = [
-        part.seen(cell + rng.uniform(-15, 15, 2), 1, rng.uniform(0, 360), rng.uniform(0, 45), rng.uniform(0, 180))
+        part.seen(
+            cell + rng.uniform(-15, 15, 2),
+            1,
+            rng.uniform(0, 360),
+            rng.uniform(0, 45),
+            rng.uniform(0, 180),
+        )
         for cell in cells
     ]
     layers = []
     for outline in outlines:
-        layers += [(outline, part.colour), (cover_of(outline, rng.uniform(0, 0.3), rng), enlarged_background(rng))]
+        layers += [
+            (outline, part.colour),
+            (cover_of(outline, rng.uniform(0, 0.3), rng), enlarged_background(rng)),
+        ]
     result = finder.find(scenes.render(enlarged_background(rng), layers, rng))
-    hits = np.array([[iou(d.outline, truth) >= HIT_IOU for truth in outlines] for d in result]).reshape(-1, 5)
+    hits = np.array(
+        [[iou(d.outline, truth) >= HIT_IOU for truth in outlines] for d in result]
+    ).reshape(-1, 5)
     return hits.any(axis=0).mean(), int((~hits.any(axis=1)).sum())
 
 
@@ -75,7 +90,9 @@ def main(count: int = 200) -> None:
     turns = [pairs[index % len(pairs)] for index in range(count)]
     rows = {}
     for label, most in (("No tilt", 0), ("Tilt to 60 degrees", 60)):
-        squares, angles, inside = np.array([single(*pair, rng.uniform(0, most), rng) for pair in turns]).T
+        squares, angles, inside = np.array(
+            [single(*pair, rng.uniform(0, most), rng) for pair in turns]
+        ).T
         rows[label] = {
             "Found %": np.isfinite(squares).mean(),
             "Outline px RMS": np.sqrt(np.nanmean(squares)),
@@ -84,7 +101,10 @@ def main(count: int = 200) -> None:
         }
     print_table("One instance (synthetic)", rows)
     found, false = np.array([crowd(*pair, rng) for pair in turns]).mean(axis=0)
-    print_table("Five instances (synthetic)", {"Up to 30% hidden": {"Found %": found, "False a frame": false}})
+    print_table(
+        "Five instances (synthetic)",
+        {"Up to 30% hidden": {"Found %": found, "False a frame": false}},
+    )
 
 
 if __name__ == "__main__":

@@ -17,6 +17,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     target = Path(path).expanduser().resolve()
     scratch = target.parent / f".{uuid.uuid4().hex}{target.suffix}"
     try:
+        if target.exists() and not target.is_file():
+            raise OutputError(f"cannot write {path}: it is not a regular file")
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch

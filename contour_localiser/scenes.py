@@ -53,7 +53,9 @@ class Part:
         The part is turned clockwise in its plane, and tilted about the image direction `axis`,
         away from facing the camera. Angles are in degrees.
         """
-        return cv2.perspectiveTransform(self.outline[None], homography(centre, scale, turn, tilt, axis))[0]
+        return cv2.perspectiveTransform(
+            self.outline[None], homography(centre, scale, turn, tilt, axis)
+        )[0]
 
 
 def homography(centre: ArrayLike, scale: float, turn: float, tilt: float, axis: float) -> Floats:
@@ -83,7 +85,9 @@ def paint(canvas: Floats, polygon: Floats, colour: Colour | np.ndarray) -> None:
     fine = np.zeros((_FINE * (bottom - top), _FINE * (right - left)), np.uint8)
     dense = polygons.resample(polygon, 2000)
     polygons.fill(fine, (dense - (left, top) + 0.5) * _FINE - 0.5)
-    share = cv2.resize(fine, (right - left, bottom - top), interpolation=cv2.INTER_AREA) / np.float32(255)
+    share = cv2.resize(
+        fine, (right - left, bottom - top), interpolation=cv2.INTER_AREA
+    ) / np.float32(255)
     window = np.s_[top:bottom, left:right]
     over = colour[window] if np.ndim(colour) == 3 else np.float32(colour)  # type: ignore[call-overload,arg-type]
     canvas[window] += share[..., None] * (over - canvas[window])
@@ -93,7 +97,9 @@ def clutter(rng: np.random.Generator, size: tuple[int, int] = VGA) -> Image:
     """A background of shaded blotches, boxes, discs and wires."""
     width, height = size
     shades = rng.uniform(70, 190, (5, 6, 1)) + rng.normal(0, 10, (5, 6, 3))
-    image = np.clip(cv2.resize(shades, size, interpolation=cv2.INTER_CUBIC), 0, 255).astype(np.uint8)
+    image = np.clip(cv2.resize(shades, size, interpolation=cv2.INTER_CUBIC), 0, 255).astype(
+        np.uint8
+    )
     for _ in range(width * height // 3000):
         colour = np.clip(rng.uniform(20, 235) + rng.normal(0, 30, 3), 0, 255).tolist()
         centre, extent = rng.uniform((0, 0), size), rng.uniform(12, 110, 2)
@@ -117,7 +123,9 @@ def render(
     noise: float = 5.0,
 ) -> Image:
     """Paint (polygon, colour) layers in order, then blur by sigma pixels and add sensor noise."""
-    canvas = np.broadcast_to(np.atleast_3d(background), (*background.shape[:2], 3)).astype(np.float32, order="C")
+    canvas = np.broadcast_to(np.atleast_3d(background), (*background.shape[:2], 3)).astype(
+        np.float32, order="C"
+    )
     for polygon, colour in layers:
         paint(canvas, polygon, colour)
     blurred = cv2.GaussianBlur(canvas, (0, 0), blur) if blur else canvas

@@ -285,7 +285,9 @@ class _Fitter:
                 rest: cy.float = self.normal[16 * j + k]
                 for i in range(k):
                     rest -= self.normal[16 * j + i] * self.normal[16 * k + i]
-                self.normal[16 * j + k] = rest / self.normal[16 * k + k] if k < j else sqrtf(fmaxf(rest, 1e-6))
+                self.normal[16 * j + k] = (
+                    rest / self.normal[16 * k + k] if k < j else sqrtf(fmaxf(rest, 1e-6))
+                )
 
     @cy.cfunc
     @cy.nogil

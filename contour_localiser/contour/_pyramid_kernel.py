@@ -56,7 +56,12 @@ def halve(planes: cy.uchar[:, :, ::1], halved: cy.uchar[:, :, ::1]) -> None:
 @cy.nogil
 @cy.exceptval(check=False)
 def _sobel(
-    row: cy.p_uchar, width: cy.Py_ssize_t, count: cy.Py_ssize_t, work: cy.p_short, span: cy.Py_ssize_t, first: cy.bint
+    row: cy.p_uchar,
+    width: cy.Py_ssize_t,
+    count: cy.Py_ssize_t,
+    work: cy.p_short,
+    span: cy.Py_ssize_t,
+    first: cy.bint,
 ) -> cy.void:
     """Raise the gx, gy and magnitude rows of `work`, `span` apart, to this plane's where stronger."""
     above: cy.p_uchar = row - width

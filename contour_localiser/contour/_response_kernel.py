@@ -47,7 +47,9 @@ def respond(
             lower: cy.p_ulonglong = upper + stride
             into = pooled + (y + 1) * half + 1
             for x in range(half - 2):
-                into[x] = _mean(_mean(upper[2 * x], upper[2 * x + 1]), _mean(lower[2 * x], lower[2 * x + 1]))
+                into[x] = _mean(
+                    _mean(upper[2 * x], upper[2 * x + 1]), _mean(lower[2 * x], lower[2 * x + 1])
+                )
 
         _spread(cells, rows, stride, cy.address(tuning[0, 0]), work)
         for o in range(8):
@@ -79,7 +81,11 @@ def _mean(a: cy.ulonglong, b: cy.ulonglong) -> cy.ulonglong:
 @cy.nogil
 @cy.exceptval(check=False)
 def _spread(
-    cells: cy.p_ulonglong, rows: cy.Py_ssize_t, stride: cy.Py_ssize_t, tuning: cy.p_float, work: cy.p_ushort
+    cells: cy.p_ulonglong,
+    rows: cy.Py_ssize_t,
+    stride: cy.Py_ssize_t,
+    tuning: cy.p_float,
+    work: cy.p_ushort,
 ) -> cy.void:
     """Spread the votes by one cell and damp them by their density, into eight planes of `work`.
 

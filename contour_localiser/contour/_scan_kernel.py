@@ -38,7 +38,17 @@ def scan_everywhere(
                     h: cy.p_uchar = place + at[7]
                     keep: cy.uchar = 255 if k else 0
                     for j in range(run):
-                        total[j] = (total[j] & keep) + a[j] + b[j] + c[j] + d[j] + e[j] + f[j] + g[j] + h[j]
+                        total[j] = (
+                            (total[j] & keep)
+                            + a[j]
+                            + b[j]
+                            + c[j]
+                            + d[j]
+                            + e[j]
+                            + f[j]
+                            + g[j]
+                            + h[j]
+                        )
                 best: cy.p_uchar = cy.address(scores[s % groups, 512 * block])
                 winner: cy.p_uchar = cy.address(winners[s % groups, 512 * block])
                 rank: cy.uchar = s // groups
@@ -121,7 +131,9 @@ def follow_leads(
     n: cy.Py_ssize_t
     with cy.nogil:
         for n in range(leads.shape[0]):
-            upper: cy.p_ushort = cy.address(maps[0]) + (2 * leads[n, 1] - 1) * stride + 2 * leads[n, 0] - 1
+            upper: cy.p_ushort = (
+                cy.address(maps[0]) + (2 * leads[n, 1] - 1) * stride + 2 * leads[n, 0] - 1
+            )
             lower: cy.p_ushort = upper + 2 * stride
             family: cy.p_int = cy.address(children[leads[n, 2], 0])
             for c in range(family[0]):

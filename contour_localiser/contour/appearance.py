@@ -57,7 +57,9 @@ class Appearance:
         colours = np.empty((len(shapes), 4, POINTS), np.float32)
         frame = pyramid.pixels, pyramid.table, pyramid.channels
         _kernel.sample(*frame, self._rings, shapes, sizes * _RING_PIXEL, colours)
-        _kernel.sample(*frame, self._interior, shapes, sizes * _INTERIOR_PIXEL, colours[..., -INTERIOR:])
+        _kernel.sample(
+            *frame, self._interior, shapes, sizes * _INTERIOR_PIXEL, colours[..., -INTERIOR:]
+        )
         return colours
 
     def turn_odds(self, pyramid: Pyramid, shapes: Floats, sizes: Floats) -> Floats:

@@ -9,6 +9,7 @@ from contour_localiser.geometry import shapes as shape_space
 from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.geometry.spline import Outline
+from contour_localiser.stored import Stored
 from contour_localiser.tune import T
 
 MAX_FINE, MAX_COARSE = 3000, 500
@@ -18,7 +19,7 @@ _SLIDE = 0.03  # How much moving along the outline counts, against moving across
 
 
 @dataclass(frozen=True, eq=False)
-class Cover:
+class Cover(Stored):
     """Rotations and tilts of an outline, each of size 1. Position and scale are scanned.
 
     fine: (N, 2, 2) linear maps.
@@ -28,7 +29,13 @@ class Cover:
 
     fine: Floats
     coarse: Floats
-    parents: NDArray[np.integer]
+    parents: NDArray[np.int32]
+
+    def __post_init__(self) -> None:
+        fine = self._array("fine", np.float64, range(1, MAX_FINE + 1), 2, 2)[0]
+        coarse = self._array("coarse", np.float64, range(1, MAX_COARSE + 1), 2, 2)[0]
+        self._array("parents", np.int32, fine, 2)
+        self._require(0 <= self.parents.min() <= self.parents.max() < coarse, "a parent is missing")
 
 
 def cover_prior(outline: Outline, prior: Prior, symmetries: Floats) -> Cover:
@@ -62,4 +69,8 @@ def cover_prior(outline: Outline, prior: Prior, symmetries: Floats) -> Cover:
             coarse.append(gaps)
         nearest = np.minimum(nearest, gaps)
     order = np.argsort(np.array(coarse)[:, kept], axis=0)
-    return Cover(maps[kept], maps[kept[: len(coarse)]], order[[0, min(1, len(coarse) - 1)]].T)
+    return Cover(
+        maps[kept],
+        maps[kept[: len(coarse)]],
+        order[[0, min(1, len(coarse) - 1)]].T.astype(np.int32),
+    )

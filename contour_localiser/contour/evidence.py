@@ -1,6 +1,9 @@
 """A first ranking, by edge support and mean colour."""
+
 import numpy as np
+
 from contour_localiser.contour.appearance import INTERIOR
+
 
 def log_odds(name, scores):
     return scores

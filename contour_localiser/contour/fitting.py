@@ -50,10 +50,14 @@ class Schedule:
 
 
 LOOK = Step(48, 5, 0)  # What the evidence is weighed on, with 64 lines.
-ROUGH = Schedule(32, Step(T("r0", 20.0), T("k0", 4), 6), Step(T("r1", 24.0), 3, 6), Step(T("r2", 28.0), 2, 6))
-CLOSE = Schedule(64, Step(T("c0", 32.0), 4), Step(T("c1", 48.0), 3), Step(T("c1", 48.0), 2), LOOK)
+ROUGH = Schedule(
+    32, Step(T("r0", 20.0), T("k0", 3), 6), Step(T("r1", 24.0), 3, 6), Step(T("r2", 28.0), 2, 6)
+)
+CLOSE = Schedule(64, Step(T("c0", 40.0), 4), Step(T("c1", 48.0), 3), Step(T("c1", 48.0), 2), LOOK)
 NESTED = Schedule(64, Step(48, 2), Step(48, 2), LOOK)
-EXACT = Schedule(128, *[Step(100, 3, smooth=True)] + [Step(150, 2, free, smooth=True) for free in (16, 16, 0)])
+EXACT = Schedule(
+    128, *[Step(100, 3, smooth=True)] + [Step(150, 2, free, smooth=True) for free in (16, 16, 0)]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +83,9 @@ class Fit:
         return len(self.shapes)
 
     def __getitem__(self, index: np.ndarray | slice | list[int]) -> "Fit":
-        return Fit(self.shapes[index], self.summaries[index], self.lines[index], self.systems[index])
+        return Fit(
+            self.shapes[index], self.summaries[index], self.lines[index], self.systems[index]
+        )
 
     @staticmethod
     def join(fits: "list[Fit]") -> "Fit":

@@ -7,7 +7,10 @@ from contour_localiser.tune import T
 
 BINS = 512  # Brightness, redness and blueness, in eight steps each.
 # (Share, spread of log brightness, spread of hue in steps): the same light, and quite another.
-_LIGHTS = ((T("pl0", 0.6), T("pl1", 0.25), T("pl2", 0.45)), (1 - T("pl0", 0.6), T("pl3", 0.7), T("pl4", 1.1)))
+_LIGHTS = (
+    (T("pl0", 0.6), T("pl1", 0.25), T("pl2", 0.45)),
+    (1 - T("pl0", 0.6), T("pl3", 0.7), T("pl4", 1.1)),
+)
 
 
 def hue_steps() -> np.ndarray:
@@ -41,5 +44,7 @@ def palette(colours: Floats, coloured: bool) -> Floats:
         for difference in colours[1:3]:
             gap = (steps - np.clip(_hue(difference, brightness), 0, 7)[:, None]) / hue
             axes.append(np.exp(-0.5 * gap**2) if coloured else np.tile(steps == 0, (len(gap), 1)))
-        total += share * np.einsum("ni,nj,nk->ijk", *(a / a.sum(axis=1, keepdims=True) for a in axes))
+        total += share * np.einsum(
+            "ni,nj,nk->ijk", *(a / a.sum(axis=1, keepdims=True) for a in axes)
+        )
     return (total.ravel() / len(brightness)).astype(np.float32)

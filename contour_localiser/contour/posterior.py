@@ -37,8 +37,16 @@ def draw(fit: Fit, modes: NDArray[np.intp], seed: int) -> tuple[Floats, Floats]:
     log_ratios = np.empty(len(modes))
     normals = _normals(seed, 1 << max(len(modes), 512).bit_length())
     _kernel.draw(
-        fit.shapes, fit.systems, fit.lines, fit.summaries[:, 3], modes, normals, _POWER, _WIDENING,
-        drawn, log_ratios,
+        fit.shapes,
+        fit.systems,
+        fit.lines,
+        fit.summaries[:, 3],
+        modes,
+        normals,
+        _POWER,
+        _WIDENING,
+        drawn,
+        log_ratios,
     )
     ratios = np.exp(np.clip(log_ratios, -50, 50))
     return drawn, ratios * np.bincount(modes)[modes] / np.bincount(modes, ratios)[modes]

@@ -30,7 +30,9 @@ def has_colour(image: Image) -> bool:
     if image.ndim == 2:
         return False
     sparse = image[:: len(image) // 32 + 1, :: image.shape[1] // 32 + 1]
-    return bool((sparse[..., 0] != sparse[..., 2]).any() or (sparse[..., 0] != sparse[..., 1]).any())
+    return bool(
+        (sparse[..., 0] != sparse[..., 2]).any() or (sparse[..., 0] != sparse[..., 1]).any()
+    )
 
 
 class Pyramid:

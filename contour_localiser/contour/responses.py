@@ -89,7 +89,9 @@ class Level:
         step = 2 * self.cell / 2**self._colour_octave
         self._places = [
             np.minimum((np.arange(cells) + 0.5) * step, side - 1).astype(np.int32)
-            for cells, side in zip((width, height), pyramid.table[self._colour_octave, 1:], strict=True)
+            for cells, side in zip(
+                (width, height), pyramid.table[self._colour_octave, 1:], strict=True
+            )
         ]
         self._bins = np.empty((height, width), np.uint16)
         self._shares = np.empty(palette.BINS, np.float32)
@@ -105,4 +107,6 @@ class Level:
         """Fill the `INSIDE` maps for one target, from its palettes with and without colour."""
         coloured = self._pyramid.channels == 3 and True in palettes
         maps = self.fine.planes, self.coarse.planes
-        _kernel.back_project(self._bins, self._shares, palettes[coloured], coloured, self._tuning, *maps)
+        _kernel.back_project(
+            self._bins, self._shares, palettes[coloured], coloured, self._tuning, *maps
+        )

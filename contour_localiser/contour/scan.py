@@ -36,8 +36,12 @@ class Stencils:
         self.maps = (cover.fine[:, None] * SIZE * _STEPS[:, None, None]).reshape(-1, 2, 2)
         self.scales = np.linalg.norm(self.maps, 2, axis=(1, 2))
         self.fine = _on_grid(outline, self.maps, _FINE_POINTS, _spread(inside, _FINE_INSIDE))
-        self.coarse = _on_grid(outline, cover.coarse * SIZE / 2, _COARSE_POINTS, _spread(inside, _COARSE_INSIDE))
-        self.reach = int(max(np.abs(self.fine[..., :2]).max(), 2 * np.abs(self.coarse[..., :2]).max()))
+        self.coarse = _on_grid(
+            outline, cover.coarse * SIZE / 2, _COARSE_POINTS, _spread(inside, _COARSE_INSIDE)
+        )
+        self.reach = int(
+            max(np.abs(self.fine[..., :2]).max(), 2 * np.abs(self.coarse[..., :2]).max())
+        )
 
     def levels(self, scales: tuple[float, float], size: tuple[int, int]) -> dict[int, np.ndarray]:
         """For each level that the range of scale needs, which of `maps` lie in that range."""
@@ -88,14 +92,18 @@ class Scan:
         self._fine_origin = fine.flat[2 * (top * fine.stride + left) :]
         self._corner = np.float32([2 * left + 0.5, 2 * top + 0.5]) * level.cell - 0.5
 
-        parents = np.repeat(stencils.cover.parents[:, : T("parents", 2)], len(_STEPS), axis=0)[wanted]
+        parents = np.repeat(stencils.cover.parents[:, : T("parents", 2)], len(_STEPS), axis=0)[
+            wanted
+        ]
         used = np.unique(parents)
         kinship = 2 * (parents[:, 0] == used[:, None]) + (parents[:, -1] == used[:, None])
         counts = np.minimum(np.count_nonzero(kinship, axis=1), _MOST_CHILDREN)
         members = np.argsort(-kinship, axis=1, kind="stable")[:, : counts.max()]
         self._children = np.column_stack([counts, members]).astype(np.int32)
         self._coarse = coarse.offsets(stencils.coarse[used])
-        self._fine = np.pad(fine.offsets(stencils.fine[wanted]), ((0, 0), (0, 1)), constant_values=-(2**31))
+        self._fine = np.pad(
+            fine.offsets(stencils.fine[wanted]), ((0, 0), (0, 1)), constant_values=-(2**31)
+        )
         self._shapes = np.zeros((wanted.sum(), shape_space.RIGID), np.float32)
         self._shapes[:, 2:6] = stencils.maps[wanted].reshape(-1, 4) * level.cell
 
@@ -116,8 +124,12 @@ class Scan:
         _kernel.scan_everywhere(self._coarse_origin, self._coarse, *scores)
         count = _kernel.pick_leads(*scores, level.coarse.stride, *self._size, _LEAST, self._leads)
         leads = self._leads[:count]
-        _kernel.follow_leads(self._fine_origin, level.fine.stride, self._fine, self._children, leads)
-        chosen = self._chosen[: _kernel.choose(leads, self._order, self._crowd, _CROWD, self._chosen)]
+        _kernel.follow_leads(
+            self._fine_origin, level.fine.stride, self._fine, self._children, leads
+        )
+        chosen = self._chosen[
+            : _kernel.choose(leads, self._order, self._crowd, _CROWD, self._chosen)
+        ]
         shapes = self._shapes[chosen[:, 2]]
         shapes[:, :2] = chosen[:, :2] * level.cell + self._corner
         return shapes, chosen[:, 3] / 255

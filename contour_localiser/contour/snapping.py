@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from contour_localiser.contour.fitting import NORMAL_X, NORMAL_Y, OFFSET, STRENGTH, Fit, Fitter, Schedule, Step
+from contour_localiser.contour.fitting import (
+    NORMAL_X,
+    NORMAL_Y,
+    OFFSET,
+    STRENGTH,
+    Fit,
+    Fitter,
+    Schedule,
+    Step,
+)
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.template import LINES
 from contour_localiser.geometry.shapes import Floats

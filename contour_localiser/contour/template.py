@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.geometry.spline import Outline
+from contour_localiser.stored import Stored
 
 LINES = 128
 MAX_MODES = 8
@@ -15,7 +16,7 @@ _LEAN_SPREAD = 0.05  # Perspective at the rim, for an outline about 20 degrees a
 
 
 @dataclass(frozen=True, eq=False)
-class Template:
+class Template(Stored):
     """What to measure on an outline. Arrays run over its `LINES` evenly spread lines.
 
     symmetries: (S, 2, 2) maps that nearly keep the outline, the identity first.
@@ -33,6 +34,17 @@ class Template:
     reliability: Floats = field(default_factory=lambda: np.ones(LINES))
     modes: Floats = field(default_factory=lambda: np.zeros((0, LINES, 2)))
     mode_spreads: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def __post_init__(self) -> None:
+        count = self._array("symmetries", np.float64, range(1, 65), 2, 2)[0]
+        self._array("exact", np.bool_, count)
+        self._array("offsets", np.float64, LINES)
+        self._array("reliability", np.float64, LINES)
+        count = self._array("modes", np.float64, range(MAX_MODES + 1), LINES, 2)[0]
+        self._array("mode_spreads", np.float64, count)
+        keeps_area = np.abs(np.linalg.det(self.symmetries) - 1) < 1e-3
+        self._require(keeps_area.all() and self.exact[0], "a symmetry changes the area")
+        self._require(0 <= self.reliability.min() <= self.reliability.max() <= 1, "reliability")
 
     def spread_to(self, parameters: Floats, values: Floats) -> Floats:
         """Interpolate (..., R) values on evenly spread lines to other places on the outline."""

@@ -12,7 +12,9 @@ _CANVAS = 512
 
 def iou(first: Floats, second: Floats) -> float:
     """The intersection over union of two filled (P, 2) polygons."""
-    if (first.min(axis=0) >= second.max(axis=0)).any() or (second.min(axis=0) >= first.max(axis=0)).any():
+    if (first.min(axis=0) >= second.max(axis=0)).any() or (
+        second.min(axis=0) >= first.max(axis=0)
+    ).any():
         return 0.0
     both = np.vstack([first, second])
     low, zoom = both.min(axis=0), (_CANVAS - 1) / np.ptp(both, axis=0).max()

@@ -58,7 +58,9 @@ def detect(pyramid: Pyramid, groups: list[Candidates], settings: FindSettings) -
     return describe(pyramid, gather(groups, least)[:most], settings)
 
 
-def describe(pyramid: Pyramid, instances: list[Instance], settings: FindSettings) -> list[Detection]:
+def describe(
+    pyramid: Pyramid, instances: list[Instance], settings: FindSettings
+) -> list[Detection]:
     """Fit each instance exactly, and draw its share of the particles."""
     probabilities = 0.5 + 0.5 * np.tanh([instance.log_odds / 2 for instance in instances])
     counts = _shares(probabilities, settings.particles)
@@ -69,7 +71,9 @@ def describe(pyramid: Pyramid, instances: list[Instance], settings: FindSettings
         modes = [_modes(instances[k], counts[k]) for k in chosen]
         rows = np.concatenate(modes)
         starts = np.cumsum([0, *map(len, modes)])
-        fit = matcher.fitter.fit(pyramid, candidates.fit.shapes[rows], fitting.EXACT, lines=True, systems=True)
+        fit = matcher.fitter.fit(
+            pyramid, candidates.fit.shapes[rows], fitting.EXACT, lines=True, systems=True
+        )
         odds = candidates.log_odds[rows] - matcher.log_prior(candidates.fit.shapes[rows])
         clouds = _particles(matcher, pyramid, fit, odds, starts, counts[chosen], settings.seed)
         best = fit[starts[:-1]]

@@ -7,9 +7,9 @@ import numpy as np
 from contour_localiser.contour import discriminant, evidence, fitting
 from contour_localiser.contour.fitting import Fit, Fitter, Schedule
 from contour_localiser.contour.overlap import best_distinct
+from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.snapping import edge_moves
 from contour_localiser.contour.template import LINES
-from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.geometry.shapes import Floats, assemble, compose, transform
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
@@ -84,7 +84,9 @@ class Matcher:
         turned = compose(fit.shapes, self.template.symmetries[best])
         return np.vstack([turned, fit.shapes[~self.template.exact[best]]])
 
-    def judge(self, pyramid: Pyramid, shapes: Floats, schedule: Schedule = fitting.CLOSE) -> Candidates:
+    def judge(
+        self, pyramid: Pyramid, shapes: Floats, schedule: Schedule = fitting.CLOSE
+    ) -> Candidates:
         """Fit shapes, and weigh the evidence for each. The schedule must end on `fitting.LOOK`."""
         return self.weigh(pyramid, self.fitter.fit(pyramid, shapes, schedule, lines=True))
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contour_localiser.geometry import polygons
+from contour_localiser.geometry.pose import Pose
 from contour_localiser.geometry.shapes import Floats, to_affine
 from contour_localiser.images import Image
 
@@ -38,6 +39,8 @@ class Detection:
     log_discriminant: the log likelihood ratio of target against clutter.
     shape: (8 + K,) the most probable shape vector of the model's view `view`.
     outline: (P, 2) pixels. Point i is the view's `outline.points[i]`, moved onto the edges.
+    poses: the metric poses that fit, best first; none without a camera and the target's size.
+    id, state: the track's, from a tracker.
     """
 
     name: str
@@ -49,6 +52,14 @@ class Detection:
     outline: Floats
     closed: bool
     particles: Particles
+    poses: tuple[Pose, ...] = ()
+    id: int | None = None
+    state: str | None = None
+
+    @property
+    def pose(self) -> Pose | None:
+        """The most probable metric pose."""
+        return self.poses[0] if self.poses else None
 
     @property
     def affine(self) -> Floats:

@@ -19,14 +19,16 @@ from contour_localiser.settings import FindSettings
 from contour_localiser.tune import T
 
 _SHORTLIST = T("short", 40)
-_SAME = T("same", 0.05)  # Shapes this close, in sizes, are one candidate.
+_SAME = T("same", 0.08)  # Shapes this close, in sizes, are one candidate.
 _EXACT_SIZE = 150  # px: an outline is never measured at a finer octave than makes it this size.
 
 
 class Search:
     """The buffers and plans for one frame size. Models share the pyramid and the response maps."""
 
-    def __init__(self, models: tuple[Model, ...], size: tuple[int, int], settings: FindSettings) -> None:
+    def __init__(
+        self, models: tuple[Model, ...], size: tuple[int, int], settings: FindSettings
+    ) -> None:
         self.size, self._settings = size, settings
         boxes = [model.prior.box(size, settings.region) for model in models]
         self.matchers = [
@@ -43,7 +45,8 @@ class Search:
         ]
         numbers = sorted(set().union(*wanted))
         smallest = min(
-            (m.view.outline.radius * m.model.prior.scales(size)[0] for m in self.matchers), default=1
+            (m.view.outline.radius * m.model.prior.scales(size)[0] for m in self.matchers),
+            default=1,
         )
         finest = max(int(math.log2(smallest / _EXACT_SIZE)), 0)
         self.pyramid = Pyramid(size, finest, edge_octave(numbers[0]) if numbers else 99)
@@ -82,12 +85,14 @@ class Search:
             level.project(matcher.view.appearance.palettes)
             shapes, scores = scan.propose()
             fits[index] = matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH)
-            fits[index].summaries[:, 0] += T("sw", 1.0) * scores
+            fits[index].summaries[:, 0] += T("sw", 0.6) * scores
         return fits
 
     def _judge(self, matcher: Matcher, rough: Fit) -> Candidates:
         """Judge the best rough fits, in batches for as long as each brings a likely target."""
-        order = best_distinct(rough, np.argsort(-rough.support), matcher.template, _SAME, len(rough))
+        order = best_distinct(
+            rough, np.argsort(-rough.support), matcher.template, _SAME, len(rough)
+        )
         batches: list[Candidates] = []
         for start in range(0, max(len(order), 1), _SHORTLIST):
             shapes = matcher.orient(self.pyramid, rough[order[start : start + _SHORTLIST]])
@@ -101,4 +106,6 @@ class Search:
         rng = np.random.default_rng(self._settings.seed)
         shapes = matcher.model.prior.sample(self._settings.samples, self.size, rng)
         shapes[:, :2] = rng.uniform(matcher.box[:2], matcher.box[2:], (len(shapes), 2))
-        return matcher.judge(self.pyramid, matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH).shapes)
+        return matcher.judge(
+            self.pyramid, matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH).shapes
+        )

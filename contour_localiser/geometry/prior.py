@@ -8,13 +8,14 @@ import numpy as np
 from contour_localiser.geometry import shapes as shape_space
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.settings import PriorSettings
+from contour_localiser.stored import Stored
 
 Box = tuple[float, float, float, float]
 _SLACK = 1e-4  # Shapes clamped to a bound in single precision still count as inside.
 
 
-@dataclass(frozen=True)
-class Prior:
+@dataclass(frozen=True, eq=False)
+class Prior(Stored):
     """Uniform in position, log scale and rotation, and falling off with tilt.
 
     The skew, tan(tilt / 2)^2 in the direction of the tilt, is a round Gaussian cut off at two
@@ -25,6 +26,10 @@ class Prior:
 
     settings: PriorSettings
     picture_size: tuple[int, int]
+
+    def __post_init__(self) -> None:
+        sides = self.picture_size
+        self._require(len(sides) == 2 and all(1 <= side < 1e6 for side in sides), "picture_size")
 
     @property
     def freedom(self) -> int:

@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike
 from contour_localiser.errors import InputError
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
+from contour_localiser.stored import Stored
 
 MAX_POINTS = 100_000
 MAX_SPANS = 400
 MIN_RADIUS = 3.0  # px
-_CORNER = np.radians(32)
+_CORNER = np.radians(25)
 _FIT_SAMPLES = 2048
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class Outline(Stored):
     """A curve that runs clockwise in the image, so that its interior is on its right.
 
     knots: (S + 1,) rising breakpoints of the parameter, which is close to arc length.
@@ -29,6 +30,14 @@ class Outline:
     knots: Floats
     control_points: Floats
     closed: bool
+
+    def __post_init__(self) -> None:
+        self._require(isinstance(self.closed, bool), "closed is not true or false")
+        (count,) = self._array("knots", np.float64, range(4, MAX_SPANS + 2))
+        self._array("control_points", np.float64, count + 1 - 2 * self.closed, 2)
+        spans = np.diff(self.knots)
+        self._require(self.knots[0] == 0 and spans.min() >= 0 and spans[-1] > 0, "the knots fall")
+        self._require(np.linalg.det(self.moments) > 1e-2, "it encloses nothing")
 
     def at(self, parameters: Floats) -> Floats:
         """The (N, 2) points at N parameters. A closed outline wraps them; an open one clips."""
@@ -185,7 +194,11 @@ def _refuse_crossing(ring: Floats, closed: bool, hull: float) -> None:
     near = (side.conj()[:, None] * (start - start[:, None])).imag
     far = near + (side.conj()[:, None] * side).imag
     straddles = near * far <= 1e-9
-    for i, j in zip(*np.nonzero(np.triu(straddles & straddles.T & (np.abs(near - far) > 1e-6), 2)), strict=True):
+    for i, j in zip(
+        *np.nonzero(np.triu(straddles & straddles.T & (np.abs(near - far) > 1e-6), 2)), strict=True
+    ):
         loops = [ring[i + 1 : j + 1]] + [np.vstack([ring[j + 1 :], ring[: i + 1]])] * closed
         if min(abs(polygons.signed_area(loop)) for loop in loops) > 0.03 * hull:
-            raise InputError(f"the outline crosses itself near ({ring[i, 0]:.0f}, {ring[i, 1]:.0f})")
+            raise InputError(
+                f"the outline crosses itself near ({ring[i, 0]:.0f}, {ring[i, 1]:.0f})"
+            )

@@ -9,7 +9,7 @@ from contour_localiser.errors import InputError
 from contour_localiser.kernels import load_kernel
 from contour_localiser.keypoints.features import LENGTH, Bytes
 from contour_localiser.keypoints.progress import Progress, counted, silent
-from contour_localiser.keypoints.stored import Stored
+from contour_localiser.stored import Stored
 
 _BINS = 64  # Thresholds lie between every fourth byte value.
 

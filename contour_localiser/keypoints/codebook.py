@@ -10,7 +10,7 @@ from contour_localiser.geometry.class_shape import Complexes
 from contour_localiser.kernels import load_kernel
 from contour_localiser.keypoints.boosting import checked_descriptors
 from contour_localiser.keypoints.features import LENGTH, Bytes
-from contour_localiser.keypoints.stored import Stored
+from contour_localiser.stored import Stored
 
 MAX_WORDS = 60_000
 _PROBES = 3

@@ -16,10 +16,10 @@ from contour_localiser.keypoints.features import Keypoints, quick_keypoints
 from contour_localiser.keypoints.graph import Graph
 from contour_localiser.keypoints.mean_field import MeanField
 from contour_localiser.keypoints.scale_space import ScaleSpace, to_grey
-from contour_localiser.keypoints.stored import Stored
 from contour_localiser.keypoints.template import Template
 from contour_localiser.keypoints.voting import Votes, cast_votes
 from contour_localiser.keypoints.window import Aligner
+from contour_localiser.stored import Stored
 
 MASK_CELL = 4  # Working pixels.
 _MASK_VARIANCE = 30.0  # Working pixels, for each pixel of keypoint scale.

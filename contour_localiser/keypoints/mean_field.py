@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.keypoints import linear
 from contour_localiser.keypoints.graph import Graph
-from contour_localiser.keypoints.stored import Stored
+from contour_localiser.stored import Stored
 
 _DEGREE = 2
 _SWEEPS = 3

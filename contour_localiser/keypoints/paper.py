@@ -15,9 +15,9 @@ from contour_localiser.keypoints.evidence import Evidence, Proposals
 from contour_localiser.keypoints.features import Keypoints, sift
 from contour_localiser.keypoints.graph import Graph
 from contour_localiser.keypoints.scale_space import resized, to_grey
-from contour_localiser.keypoints.stored import Stored
 from contour_localiser.keypoints.template import Template
 from contour_localiser.settings.keypoints import LIKELIHOODS
+from contour_localiser.stored import Stored
 
 MASK_CELL = 4
 MOST_PIXELS = 4_000_000  # SIFT needs about 250 bytes a pixel; larger frames are shrunk.

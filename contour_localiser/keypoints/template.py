@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.class_shape import Complexes, size_of, to_complex
 from contour_localiser.geometry.shapes import Floats, transform
-from contour_localiser.keypoints.stored import Stored
+from contour_localiser.stored import Stored
 
 _RASTER = 64
 _PROBES = 64

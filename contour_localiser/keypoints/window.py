@@ -13,8 +13,8 @@ from contour_localiser.geometry.class_shape import Complexes
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.keypoints import linear
 from contour_localiser.keypoints.scale_space import MAX_CELLS, ScaleSpace
-from contour_localiser.keypoints.stored import Stored
 from contour_localiser.keypoints.template import Template
+from contour_localiser.stored import Stored
 
 _CELLS = 90
 _MARGIN = 0.15  # Around the mean outline, as a share of its size.

@@ -1,74 +1,44 @@
-"""A target: its views and its prior."""
+"""A target: its views, its prior, and what else has been learnt of it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from contour_localiser.contour import discriminant
-from contour_localiser.contour.appearance import Appearance, interior_points
-from contour_localiser.tune import T
-from contour_localiser.contour.cover import Cover
-from contour_localiser.contour.pyramid import Pyramid
-from contour_localiser.contour.scan import Stencils
-from contour_localiser.contour.template import Template
 from contour_localiser.files import PathLike
+from contour_localiser.geometry.dynamics import Dynamics
+from contour_localiser.geometry.plane import Plane
 from contour_localiser.geometry.prior import Prior
-from contour_localiser.geometry.shapes import Floats
-from contour_localiser.geometry.spline import Outline
 from contour_localiser.geometry.symmetry import ROUND
-from contour_localiser.images import Image
+from contour_localiser.model.view import View
+from contour_localiser.stored import Stored
 
+MAX_VIEWS = 64
 _SMALL_RADIUS = 20  # px
 _FEW_EDGES = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class View:
-    """The target as seen from one side.
-
-    picture: the part of the taught picture around the outline.
-    centre: (2,) where the outline's centroid lies in `picture`.
-    edge_share: the share of the outline that had a clear edge there.
-    """
-
-    template: Template
-    cover: Cover
-    picture: Image
-    centre: Floats
-    edge_share: float
-
-    @property
-    def outline(self) -> Outline:
-        return self.template.outline
-
-    @cached_property
-    def stencils(self) -> Stencils:
-        return Stencils(self.outline, self.cover, interior_points(self.template, T("clear", 0.25)))
-
-    @cached_property
-    def appearance(self) -> Appearance:
-        return Appearance(self.template, Pyramid.of(self.picture), self.centre)
-
-    @cached_property
-    def interior_rates(self) -> Floats:
-        """The paper's interior model: a Poisson rate for each of 64 lines."""
-        lines = self.template.lines(64)[:4] + np.r_[self.centre, 0, 0][:, None]
-        features = discriminant.detect_features(Pyramid.of(self.picture), lines[None])
-        return discriminant.interior_rates(features)
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
+class Model(Stored):
     """What is known of a target.
 
-    width: the first view's extent along x in metres, if its picture faced the target.
+    plane: the metric plane of the first view, if the target's size is known.
+    dynamics: how the target moves, if that has been learnt.
     """
 
     name: str
     views: tuple[View, ...]
     prior: Prior
-    width: float | None = None
+    plane: Plane | None = None
+    dynamics: Dynamics | None = None
+
+    def __post_init__(self) -> None:
+        self._require(isinstance(self.name, str), "its name is not text")
+        self._require(0 < len(self.views) <= MAX_VIEWS, f"it needs 1 to {MAX_VIEWS} views")
+
+    @property
+    def width(self) -> float | None:
+        """The taught outline's extent along x in metres, if known."""
+        return self.plane.width if self.plane else None
 
     def save(self, path: PathLike) -> None:
         """Write the model's file. A failure leaves an existing file as it was."""

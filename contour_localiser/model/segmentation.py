@@ -24,7 +24,9 @@ def outline_of_mask(mask: ArrayLike) -> Floats:
     # Tracing an enlarged copy smooths the pixel steps, and lands on the half-way level.
     zoom = int(np.clip(_MASK_SIDE // max(width, height), 2, 8))
     fine = cv2.resize(region, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
-    traced = cv2.findContours((fine > 127).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    traced = cv2.findContours(
+        (fine > 127).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
     ring = max(traced[0], key=cv2.contourArea)[:, 0].astype(np.float64)
     ring = sum(np.roll(ring, shift, axis=0) for shift in range(-zoom, zoom + 1)) / (2 * zoom + 1)
     return (ring[::zoom] + 0.5) / zoom - 2.5 + (x, y)
@@ -50,14 +52,18 @@ def outline_in_box(image: Image, box: ArrayLike) -> Floats:
     end = np.minimum(high + margin, size).astype(int)
     work = np.maximum((end - start) * min(_CUT_SIDE / (end - start).max(), 1), 4).astype(int)
     zoom = work / (end - start)
-    crop = cv2.resize(image[start[1] : end[1], start[0] : end[0]], work, interpolation=cv2.INTER_AREA)
+    crop = cv2.resize(
+        image[start[1] : end[1], start[0] : end[0]], work, interpolation=cv2.INTER_AREA
+    )
     crop = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR) if crop.ndim == 2 else crop
     left, top = np.maximum((low - start) * zoom, 1).astype(int)
     right, bottom = np.minimum(np.ceil((high - start) * zoom), work - 1).astype(int)
     labels = np.full(crop.shape[:2], cv2.GC_BGD, np.uint8)
     labels[top:bottom, left:right] = cv2.GC_PR_FGD
     cv2.setRNGSeed(0)
-    cv2.grabCut(crop, labels, (0, 0, 1, 1), np.zeros((1, 65)), np.zeros((1, 65)), 4, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(
+        crop, labels, (0, 0, 1, 1), np.zeros((1, 65)), np.zeros((1, 65)), 4, cv2.GC_INIT_WITH_MASK
+    )
     if not (labels == cv2.GC_PR_FGD).any():
         raise InputError(f"no object stands out in the box {box}; give its outline or a mask")
     outline = (outline_of_mask(labels == cv2.GC_PR_FGD) + 0.5) / zoom - 0.5 + start

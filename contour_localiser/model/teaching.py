@@ -11,18 +11,23 @@ from contour_localiser.contour.cover import cover_prior
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.template import LINES, Template
 from contour_localiser.errors import InputError
+from contour_localiser.geometry.plane import Plane
 from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import Floats, assemble
 from contour_localiser.geometry.spline import fit_outline
 from contour_localiser.geometry.symmetry import symmetries
 from contour_localiser.images import Image, as_image
-from contour_localiser.model.model import Model, View
+from contour_localiser.model.model import Model
 from contour_localiser.model.segmentation import outline_in_box, outline_of_mask
+from contour_localiser.model.view import LEAST_SIDE, View
 from contour_localiser.settings import PriorSettings
 from contour_localiser.tune import T
 
 MAX_NAME = 200
-_LOOKS = [fitting.Schedule(LINES, fitting.Step(size, reach, 0, smooth=True)) for size, reach in ((T("l0", 48), T("lk", 5)), (150, 2))]
+_LOOKS = [
+    fitting.Schedule(LINES, fitting.Step(size, reach, 0, smooth=True))
+    for size, reach in ((T("l0", 48), T("lk", 5)), (150, 2))
+]
 _RUN = 4  # Lines on each side that must agree on an offset.
 _MARGIN = 0.5  # Of the stored picture around the outline, in radii.
 
@@ -60,7 +65,9 @@ def teach(
         assert box is not None
         outline = outline_in_box(image, box)
     known = Prior(prior or PriorSettings(), (image.shape[1], image.shape[0]))
-    return Model(name, (teach_view(image, outline, closed, known),), known, width and float(width))
+    return Model(
+        name, (teach_view(image, outline, closed, known),), known, Plane(width) if width else None
+    )
 
 
 def teach_view(image: Image, polygon: ArrayLike, closed: bool, prior: Prior) -> View:
@@ -75,7 +82,7 @@ def teach_view(image: Image, polygon: ArrayLike, closed: bool, prior: Prior) -> 
     left, top = np.clip(points.min(axis=0) - margin, 0, size).astype(int)
     right, bottom = np.clip(points.max(axis=0) + margin, 0, size).astype(int)
     picture, centre = image[top:bottom, left:right].copy(), centroid - (left, top)
-    if min(picture.shape[:2]) < 8:
+    if min(picture.shape[:2]) < LEAST_SIDE:
         raise InputError(f"the {size[0]}x{size[1]} image is too small to teach from")
 
     template, edge_share = _on_edges(Template(outline, *symmetries(outline)), picture, centre)

@@ -10,6 +10,7 @@ from rclpy.parameter import Parameter
 
 from contour_localiser.errors import LocaliserError, SettingsError
 from contour_localiser.finder.results import Result
+from contour_localiser.finder.selection import Selector
 from contour_localiser.images import Image
 from contour_localiser.io.decoding import decode
 from contour_localiser.io.messages import Answer, stamp_ns
@@ -21,7 +22,6 @@ from contour_localiser.ros.interfaces import steady_timer
 from contour_localiser.ros.lifecycle import ManagedNode
 from contour_localiser.ros.outputs import Outputs
 from contour_localiser.ros.parameters import Groups, Parameters
-from contour_localiser.ros.selection import Selector
 from contour_localiser.ros.teaching import Teacher
 from contour_localiser.ros.worker import Worker
 from contour_localiser.settings import Settings

@@ -72,7 +72,9 @@ def test_discriminant_is_the_likelihood_ratio_of_the_generative_process():
         return discriminant.contour_log_ratios(features(*kept), np.array([rate]))
 
     targets = log_ratios(target_line() for _ in range(count))
-    clutter = log_ratios(np.sort(rng.uniform(-HALF, HALF, rng.integers(most + 1))) for _ in range(count))
+    clutter = log_ratios(
+        np.sort(rng.uniform(-HALF, HALF, rng.integers(most + 1))) for _ in range(count)
+    )
     bins = np.arange(-3, 2.1, 0.5)
     expected = np.histogram(clutter, bins, weights=np.exp(clutter))[0]
     assert expected.min() > 200

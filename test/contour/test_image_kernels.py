@@ -33,15 +33,24 @@ def test_an_edge_of_colour_alone_is_an_edge():
     image = np.full((32, 32, 3), (200, 90, 60), np.uint8)
     image[:, 16:] = (60, 117, 60)
     assert np.ptp(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)) <= 1
-    assert Pyramid.of(image).gradients[: 32 * 32].view(np.int16).reshape(32, 32, 2)[9, 16, 0] == -560
+    assert (
+        Pyramid.of(image).gradients[: 32 * 32].view(np.int16).reshape(32, 32, 2)[9, 16, 0] == -560
+    )
 
 
 @pytest.mark.parametrize("orientation", range(8))
 def test_response_peaks_at_the_edge_and_its_orientation(orientation):
     angle = orientation * np.pi / 8
-    across, along = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) * 200
+    across, along = (
+        np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]) * 200
+    )
     half_plane = 65.5 + np.array([along, along + across, across - along, -along])
-    image = render(np.full((128, 128), 60, np.uint8), [(half_plane, (190,) * 3)], np.random.default_rng(0), noise=0)
+    image = render(
+        np.full((128, 128), 60, np.uint8),
+        [(half_plane, (190,) * 3)],
+        np.random.default_rng(0),
+        noise=0,
+    )
     maps = ResponseMaps(Pyramid((128, 128), 0, 0).fill(image), 0, 4.0, 0, 10)
     maps.fill()
     at_edge = maps.maps[:, 16, 16]
@@ -76,7 +85,10 @@ def test_scans_sum_the_responses_under_each_shape(seed):
 def test_outlines_that_share_half_their_area_are_one_instance(seed):
     rng = np.random.default_rng(seed)
     part = Part.named("bracket")
-    pair = [polygons.resample(part.seen(rng.uniform(0, 70, 2), turn=rng.uniform(0, 360)), 64) for _ in range(2)]
+    pair = [
+        polygons.resample(part.seen(rng.uniform(0, 70, 2), turn=rng.uniform(0, 360)), 64)
+        for _ in range(2)
+    ]
     overlap = iou(*pair)
     shared = 2 * overlap / (1 + overlap)
     rings = np.array(pair).transpose(0, 2, 1)

@@ -26,7 +26,11 @@ def test_decompose_gives_the_scale_and_tilt_of_the_singular_values(scale, turn, 
 @given(st.integers(0, 2**31))
 def test_compose_applies_the_inner_map_first(seed):
     rng = np.random.default_rng(seed)
-    shape, inner, points = rng.normal(size=8) * ([1] * 6 + [0.01] * 2), rng.normal(size=(2, 2)), rng.normal(size=(5, 2))
+    shape, inner, points = (
+        rng.normal(size=8) * ([1] * 6 + [0.01] * 2),
+        rng.normal(size=(2, 2)),
+        rng.normal(size=(5, 2)),
+    )
     expected = shapes.transform(shape, points @ inner.T)
     assert shapes.transform(shapes.compose(shape, inner), points) == pytest.approx(expected)
 
@@ -49,10 +53,20 @@ def test_density_is_that_of_the_samples():
 
 
 @pytest.mark.parametrize(
-    "parts", [((700, 9), 1, 0, 0), ((9, 9), 3, 0, 0), ((9, 9), 1, 1, 0), ((9, 9), 1, 0, 0.6), ((9, 9), 1, 0, 9)]
+    "parts",
+    [
+        ((700, 9), 1, 0, 0),
+        ((9, 9), 3, 0, 0),
+        ((9, 9), 1, 1, 0),
+        ((9, 9), 1, 0, 0.6),
+        ((9, 9), 1, 0, 9),
+    ],
 )
 def test_density_is_zero_outside(parts):
-    assert prior(min_rotation=-40, max_rotation=40).log_density(shapes.assemble(*parts), VGA) == -np.inf
+    assert (
+        prior(min_rotation=-40, max_rotation=40).log_density(shapes.assemble(*parts), VGA)
+        == -np.inf
+    )
 
 
 @pytest.mark.parametrize(("space", "free"), [("translation", 2), ("similarity", 4), ("affine", 6)])
@@ -70,7 +84,14 @@ def test_open_scale_bounds_follow_the_resolution_and_given_ones_do_not():
 
 @pytest.mark.parametrize(
     "changes",
-    [{"min_scale": 2, "max_scale": 1}, {"max_tilt": 89}, {"space": "rigid"}, {"region": (1, 2, 3)}, {"max_tilt": np.nan}, {"tilt": 3}],
+    [
+        {"min_scale": 2, "max_scale": 1},
+        {"max_tilt": 89},
+        {"space": "rigid"},
+        {"region": (1, 2, 3)},
+        {"max_tilt": np.nan},
+        {"tilt": 3},
+    ],
 )
 def test_bad_priors_name_the_setting(changes):
     with pytest.raises(SettingsError, match=next(iter(changes))):

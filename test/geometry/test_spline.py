@@ -46,7 +46,9 @@ def test_normals_point_outward_whichever_way_it_was_drawn(count, reverse, seed):
 
 def test_repeated_points_and_opencv_contours_change_nothing():
     plain = fit_outline(SQUARE)[0].points
-    assert fit_outline(SQUARE[[0, 1, 1, 2, 3, 0]])[0].radius == pytest.approx(fit_outline(SQUARE)[0].radius)
+    assert fit_outline(SQUARE[[0, 1, 1, 2, 3, 0]])[0].radius == pytest.approx(
+        fit_outline(SQUARE)[0].radius
+    )
     assert fit_outline(SQUARE[:, None].astype(np.int32))[0].points == pytest.approx(plain)
 
 

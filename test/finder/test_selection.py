@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contour_localiser.ros.selection import PATIENCE_FRAMES, Selector
+from contour_localiser.finder.selection import PATIENCE_FRAMES, Selector
 
 FRAME = 33_000_000
 

@@ -21,7 +21,8 @@ from contour_localiser.errors import (
 )
 
 if TYPE_CHECKING:
-    from contour_localiser.api import locate, teach
+    from contour_localiser.api.locating import locate
+    from contour_localiser.api.teaching import teach
     from contour_localiser.drawing import overlay, preview
     from contour_localiser.finder.finder import Finder
     from contour_localiser.finder.results import Detection, Particles, Result
@@ -35,7 +36,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
-    "api": ("locate", "teach"),
+    "api.evaluating": ("evaluate",),
+    "api.learning": ("learn", "track"),
+    "api.locating": ("locate",),
+    "api.teaching": ("teach",),
+    "api.training": ("train",),
+    "geometry.camera": ("Camera",),
+    "tracking.tracker": ("Tracker",),
     "drawing": ("overlay", "preview"),
     "finder.finder": ("Finder",),
     "finder.results": ("Detection", "Particles", "Result"),

@@ -57,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
     """Teach, and write the model and its preview."""
     prior = flags.read_settings(arguments, PriorSettings)
 
-    from contour_localiser import api, drawing
+    from contour_localiser import drawing
+    from contour_localiser.api.teaching import teach
     from contour_localiser.io.destinations import check_destinations
     from contour_localiser.io.drawings import is_drawing
     from contour_localiser.io.pictures import write_image
@@ -70,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     preview = arguments.preview or output.parent / f"{output.stem}.preview.png"
     check_destinations([image, outline], files=[output, preview])
 
-    model = api.teach(
+    model = teach(
         image,
         outline,
         box=arguments.box,

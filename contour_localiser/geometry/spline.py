@@ -16,6 +16,7 @@ MAX_POINTS = 100_000
 MAX_SPANS = 400
 MIN_RADIUS = 3.0  # px
 _CORNER = np.radians(25)
+_SAG = 0.015  # How far the curve may leave a side of `points`, in 96ths of its length.
 _FIT_SAMPLES = 2048
 
 
@@ -50,6 +51,11 @@ class Outline(Stored):
         even = np.linspace(0, self.knots[-1], 97)
         gap = np.abs(even[:, None] - self.knots).min(axis=1)
         chosen = np.unique(np.concatenate([self.knots, even[gap > even[1] / 3]]))
+        for _ in range(2):
+            ends, middles = self.at(chosen), (chosen[:-1] + chosen[1:]) / 2
+            chord, bulge = np.diff(ends, axis=0) @ [1, 1j], (self.at(middles) - ends[:-1]) @ [1, 1j]
+            bent = np.abs((bulge * chord.conj()).imag) > _SAG * even[1] * np.abs(chord)
+            chosen = np.sort(np.concatenate([chosen, middles[bent]]))
         return chosen[:-1] if self.closed else chosen
 
     @cached_property

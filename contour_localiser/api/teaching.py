@@ -1,29 +1,24 @@
-"""The package's verbs. They take files as well as arrays, and the commands call them."""
+"""Teach from a picture, a frame or a drawing."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from contour_localiser.errors import InputError
 from contour_localiser.files import PathLike
-from contour_localiser.finder.finder import Finder
-from contour_localiser.finder.results import Result
 from contour_localiser.images import Image, as_image
 from contour_localiser.io import drawings, pictures
 from contour_localiser.io.annotations import read_outline
 from contour_localiser.io.regions import Region
-from contour_localiser.io.sources import Frame, PictureSource, open_source
+from contour_localiser.io.sources import PictureSource, open_source
 from contour_localiser.model import teaching
 from contour_localiser.model.model import Model
-from contour_localiser.model.storage import load
 from contour_localiser.settings import PriorSettings
-
-Models: TypeAlias = Model | PathLike | Sequence[Model | PathLike]
 
 _PATH = (str, os.PathLike)
 _NEEDS_OUTLINE = (
@@ -84,20 +79,6 @@ def teach(
         raise InputError(_NEEDS_OUTLINE)
     name = name or (path.stem if path else "target")
     return teaching.teach(pixels, **place, name=name, width=width, prior=prior)
-
-
-def locate(
-    source: PathLike, models: Models, *, topic: str | None = None, **changes: Any
-) -> Iterator[tuple[Frame, Result]]:
-    """Search each frame of a picture, folder, video or bag. `changes` are `FindSettings` fields."""
-    finder = Finder(load_models(models), **changes)
-    return ((frame, finder.find(frame.image)) for frame in open_source(source, topic))
-
-
-def load_models(models: Models) -> list[Model]:
-    """One or several models or model files, as a list of models."""
-    listed = [models] if isinstance(models, str | os.PathLike | Model) else models
-    return [model if isinstance(model, Model) else load(model) for model in listed]
 
 
 def _teach_part(part: drawings.Part, name: str, prior: PriorSettings) -> Model:

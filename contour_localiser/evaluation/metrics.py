@@ -5,9 +5,10 @@ from numpy.typing import ArrayLike
 
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
+from contour_localiser.settings.evaluation import HIT_IOU as HIT_IOU
 
-HIT_IOU = 0.7
 _CANVAS = 512
+_RECALLS = np.linspace(0, 1, 101)
 
 
 def iou(first: Floats, second: Floats) -> float:
@@ -35,9 +36,27 @@ def outline_error(found: Floats, truth: Floats, closed: bool = True) -> float:
     return float(outline_distances(found, truth, closed).mean())
 
 
-def calibration_error(probabilities: ArrayLike, right: ArrayLike, bins: int = 10) -> float:
-    """The expected calibration error: the mean gap between claimed and real hit rate, by bin."""
+def reliability(probabilities: ArrayLike, right: ArrayLike, bins: int = 10) -> Floats:
+    """(B, 3) for each bin of probability that is used: its mean, its share right, and its count."""
     claimed = np.asarray(probabilities, dtype=np.float64)
     which = np.minimum((claimed * bins).astype(int), bins - 1)
-    gaps = np.bincount(which, claimed - np.asarray(right, dtype=np.float64))
-    return float(np.abs(gaps).sum() / max(len(claimed), 1))
+    counts = np.bincount(which)
+    sums = np.bincount(which, claimed), np.bincount(which, np.asarray(right, dtype=np.float64))
+    return np.column_stack([*(total / np.maximum(counts, 1) for total in sums), counts])[counts > 0]
+
+
+def calibration_error(probabilities: ArrayLike, right: ArrayLike, bins: int = 10) -> float:
+    """The expected calibration error: the mean gap between claimed and real hit rate, by bin."""
+    claimed, real, counts = reliability(probabilities, right, bins).T
+    return float(np.abs(claimed - real) @ counts / max(counts.sum(), 1))
+
+
+def precision_curve(probabilities: Floats, right: ArrayLike, objects: int) -> Floats:
+    """COCO's curve: the best precision at or beyond each of 101 recalls from 0 to 1.
+
+    Its mean is the average precision. `objects` is the number of labels, found or not.
+    """
+    found = np.cumsum(np.asarray(right)[np.argsort(-probabilities, kind="stable")])
+    precision = np.append(found / np.arange(1, len(found) + 1), 0)
+    best_beyond = np.maximum.accumulate(precision[::-1])[::-1]
+    return best_beyond[np.searchsorted(found / objects, _RECALLS)]

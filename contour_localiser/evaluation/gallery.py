@@ -1,0 +1,104 @@
+"""Keep a bounded number of frames to show: the worst ones, or a film of them all."""
+
+import base64
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+
+from contour_localiser.evaluation.matching import Found
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.images import Image
+from contour_localiser.io.frames import Frame
+from contour_localiser.io.regions import Region
+
+_SIDE = 800  # px
+_DRAWN = 20  # Detections in a frame.
+_FILM = 300  # Frames.
+_APART = 8  # Frames of a video that are nearer than this look the same.
+
+
+def jpeg(image: Image) -> str:
+    """The picture as base 64."""
+    data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
+    return base64.b64encode(data.tobytes()).decode()
+
+
+class Shot:
+    """A frame, made small, with what was found in it and what is true."""
+
+    def __init__(
+        self, frame: Frame, found: Sequence[Found], truth: Sequence[Region], caption: str
+    ) -> None:
+        self._name, self._caption, self._image = frame.name, caption, frame.image
+        self._found, self._truth, self._size = found[:_DRAWN], truth, frame.image.shape[1::-1]
+        if max(self._size) > _SIDE:
+            small = [max(side * _SIDE // max(self._size), 1) for side in self._size]
+            self._image = np.asarray(cv2.resize(frame.image, small, interpolation=cv2.INTER_AREA))
+
+    def entry(self) -> dict[str, Any]:
+        """The shot as JSON values. Outlines are in the pixels of the whole frame."""
+        return {
+            "frame": self._name,
+            "caption": self._caption,
+            "size": list(self._size),
+            "found": [
+                {"label": f"{item.name} {item.probability:.2f}", **_line(item.outline, item.closed)}
+                for item in self._found
+            ],
+            "truth": [
+                _line(piece, region.closed)
+                for region in self._truth
+                for piece in (region.points, *region.others)
+            ],
+            "jpeg": jpeg(self._image),
+        }
+
+
+def _line(points: Floats, closed: bool) -> dict[str, Any]:
+    # SVG puts pixel corners at integers, and outlines put pixel centres there.
+    corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in (points + 0.5).tolist())
+    return {"path": f"M{corners}{'Z' if closed else ''}"}
+
+
+class Worst:
+    """The `count` worst frames. Of a video's neighbouring frames, only the worse is kept."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._kept: dict[int, tuple[float, Shot]] = {}
+
+    def offer(self, number: int, badness: float, in_video: bool, shoot: Callable[[], Shot]) -> None:
+        """Consider a frame; `shoot` is called only if it is kept."""
+        kept = self._kept
+        rival = next((other for other in kept if in_video and number - other < _APART), None)
+        if rival is None and len(kept) >= self._count:
+            if not kept:
+                return
+            rival = min(kept, key=lambda other: kept[other][0])
+        if rival is not None:
+            if kept[rival][0] >= badness:
+                return
+            del kept[rival]
+        kept[number] = badness, shoot()
+
+    def entries(self) -> list[dict[str, Any]]:
+        """Worst first."""
+        return [shot.entry() for _, shot in sorted(self._kept.values(), key=lambda kept: -kept[0])]
+
+
+class Film:
+    """Evenly spread frames. When it is full, every second one goes."""
+
+    def __init__(self) -> None:
+        self.entries: list[dict[str, Any]] = []
+        self._step, self._seen = 1, 0
+
+    def offer(self, shoot: Callable[[], Shot]) -> None:
+        """Consider the next frame."""
+        if self._seen % self._step == 0:
+            self.entries.append(shoot().entry())
+        if len(self.entries) > _FILM:
+            self.entries, self._step = self.entries[::2], 2 * self._step
+        self._seen += 1

@@ -1,0 +1,82 @@
+"""What a track remembers of its target's looks, and the evidence that this gives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contour_localiser.contour.appearance import POINTS, RING
+from contour_localiser.contour.fitting import OFFSET, STRENGTH, Fit
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.kernels import load_kernel
+from contour_localiser.tune import T
+
+_kernel = load_kernel("tracking._memory_kernel")
+
+# The log ratio's slope in a run's match, the match at which it is 0, the prior chance that a run
+# is hidden, the cost of an edge's offset, and how much the outside's colour counts.
+_CONSTANTS = np.array(
+    [T("t_slope", 10.0), T("t_even", 0.35), 0.4, T("t_miss", 0.5), T("t_out", 0.5)], np.float32
+)
+_RECENT_RATE, _RECENT_LEAST = T("t_rate", 0.5), T("t_least", 0.1)
+_HIDDEN_LEAST = T("t_hleast", 0.02)
+_ANCHOR_RATE = T("t_arate", 0.1)
+
+
+class Evidence(NamedTuple):
+    """What N fitted shapes saw.
+
+    log_ratios: (N,) of the target against something else. They are not normalised over shapes.
+    shares: (N,) how much of the outline is visible.
+    visible: (N, RING) each line's chance of showing the target.
+    colours, alike: the appearance's points, and each one's likeness to the memory.
+    """
+
+    log_ratios: Floats
+    shares: Floats
+    visible: Floats
+    colours: Floats
+    alike: Floats
+
+
+class Memory:
+    """Two memories of the colours at the appearance's points, and one of the edges' strengths.
+
+    The recent memory follows light and view within a few frames. The anchored one changes only
+    while the taught model itself recognises the target, so whatever the recent one has wrongly
+    taken in, the target still matches when it shows again.
+    """
+
+    def __init__(self, colours: Floats, fit: Fit) -> None:
+        self._memories = np.zeros((2, 3, POINTS), np.float32)
+        for memory in self._memories:
+            _kernel.adapt(colours, np.ones(POINTS, np.float32), 1, 1, memory)
+        self._strengths = _edges(fit, 0)
+
+    def likeness(self, colours: Floats) -> Floats:
+        """(N, POINTS) from 0 to 1, for colours from `Appearance.sample`."""
+        alike = np.empty((len(colours), POINTS), np.float32)
+        _kernel.resemble(colours, self._memories, alike)
+        return alike
+
+    def weigh(self, colours: Floats, fit: Fit) -> Evidence:
+        """The evidence for shapes that were measured on `RING` lines."""
+        alike = self.likeness(colours)
+        visible, summaries = np.empty((len(fit), RING), "f4"), np.empty((len(fit), 2), "f4")
+        _kernel.weigh(
+            alike, fit.lines, fit.spacings, self._strengths, _CONSTANTS, visible, summaries
+        )
+        return Evidence(summaries[:, 0], summaries[:, 1], visible, colours, alike)
+
+    def adapt(self, seen: Evidence, fit: Fit, row: int, whole: bool, recognised: bool) -> None:
+        """Take in what one shape saw. Unless it is `whole`, unlike points are an occluder's."""
+        colours, alike = seen.colours[row], seen.alike[row]
+        least = _RECENT_LEAST if whole else _HIDDEN_LEAST
+        _kernel.adapt(colours, alike, _RECENT_RATE, least, self._memories[0])
+        if recognised and whole:
+            _kernel.adapt(colours, alike, _ANCHOR_RATE, _ANCHOR_RATE / 2, self._memories[1])
+        self._strengths += least * (_edges(fit, row) - self._strengths)
+
+
+def _edges(fit: Fit, row: int) -> Floats:
+    lines = fit.lines[row]
+    return lines[STRENGTH] / (1 + _CONSTANTS[3] * (lines[OFFSET] / fit.summaries[row, 2]) ** 2)

@@ -1,0 +1,178 @@
+"""Condensation for one instance: resample, predict, refine, measure."""
+
+import math
+
+import numpy as np
+
+from contour_localiser.contour import evidence, fitting, posterior
+from contour_localiser.contour.fitting import Fit, Schedule, Step
+from contour_localiser.contour.template import LINES
+from contour_localiser.finder.matcher import Matcher
+from contour_localiser.finder.results import Detection, Particles
+from contour_localiser.geometry.dynamics import Dynamics
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.images import Image
+from contour_localiser.tracking.memory import Memory
+from contour_localiser.tracking.motion import Motion
+from contour_localiser.tracking.window import FINEST_SIZE, Window
+from contour_localiser.tune import T
+
+LOCKED, OCCLUDED, LOST = "locked", "occluded", "lost"
+
+# Particles slide onto the edges as they are. Only the best few may then change their tilt.
+_SLIDE = Schedule(32, Step(T("t_s0", 20.0), 3, 2), Step(24, 3, 4), Step(32, 2, 4))
+_RIGID = Schedule(64, Step(48, 2, 4), fitting.LOOK)
+_FREE = Schedule(64, Step(48, 3), Step(48, 2), Step(48, 2), fitting.LOOK)
+_POLISH = {
+    free: Schedule(LINES, *[Step(FINEST_SIZE, 2, count, True) for count in (free, 0)])
+    for free in (2, fitting.MAX_PARAMETERS)
+}
+_SHORTLIST = T("t_short", 4)
+_SEEN, _REGAINED = T("t_seen", 2.0), T("t_regain", 12.0)  # Log ratios.
+_WHOLE = T("t_whole", 0.7)
+_RECOGNISED = T("t_rec", 1.0)  # Log odds.
+_COASTING = 2  # Frames.
+
+
+class Track:
+    """One instance's particles, motion and memory.
+
+    log_ratio: the frame's evidence that the target is where the track is.
+    recognition: the frame's log odds that this is the target, by the taught model alone.
+    trust: the log odds that the track is on the target, gathered over frames.
+    unseen: for how many frames the evidence has failed.
+    """
+
+    def __init__(
+        self, matcher: Matcher, image: Image, particles: Particles, count: int, seed: int
+    ) -> None:
+        self.matcher, self._count, self._seed = matcher, count, seed
+        self.id, self.age, self.unseen = 0, 0, 0
+        self._window = Window()
+        self._ring = matcher.template.lines(32)[:2]
+        self._views = np.full(count, matcher.number)
+        shapes = self._drawn_from(particles)
+        shapes = self._look(image, shapes, self._size_of(shapes[0]))
+        pyramid = self._window.pyramid
+        judged = matcher.judge(pyramid, shapes, fitting.NESTED)
+        fit = judged.fit[[int(judged.log_discriminants.argmax())]]
+        self.memory = Memory(self._colours(fit)[0], fit)
+        dynamics = matcher.model.dynamics or Dynamics()
+        self.motion = Motion(dynamics, fit.shapes[0], float(fit.sizes[0]), seed)
+        self.log_ratio, self.share = _REGAINED, 1.0
+        self._recognise(fit)
+        self.trust = self.recognition
+        self._settle(fit.shapes, None)
+
+    @property
+    def state(self) -> str:
+        if self.unseen > _COASTING or (self.unseen and self.age < 3):
+            return LOST
+        return OCCLUDED if self.unseen or self.share < _WHOLE else LOCKED
+
+    def step(self, image: Image, steps: int = 1) -> None:
+        """Follow the instance into a frame that comes `steps` frames after the last."""
+        motion = self.motion
+        shapes = motion.predict(self._shapes, self._weights, self._count, steps, self.unseen)
+        if not self._measure(image, shapes, motion.size, jump=False):
+            self.unseen += 1
+            if self.unseen <= _COASTING:
+                self.outline = self.outline + (shapes[0, :2] - motion.shape[:2])
+                shapes[0, 2:] = motion.shape[2:]
+                motion.coast(shapes[0])
+                self._shapes, self._weights = shapes[:1], np.ones(1)
+        self.age += 1
+
+    def mix(self, image: Image, particles: Particles) -> bool:
+        """Try a search's particles in the present frame. Returns whether the track moved to them."""
+        shapes = self._drawn_from(particles)
+        return self._measure(image, shapes, self._size_of(shapes[0]), jump=True)
+
+    def detection(self) -> Detection:
+        matcher = self.matcher
+        return Detection(
+            name=matcher.model.name,
+            target=matcher.target,
+            view=matcher.number,
+            probability=0.5 + 0.5 * math.tanh(self.log_odds / 2),
+            log_discriminant=self._log_discriminant,
+            shape=self.motion.shape.astype(float),
+            outline=self.outline,
+            closed=matcher.view.outline.closed,
+            particles=Particles(
+                self._shapes.astype(float), self._weights, self._views[: len(self._weights)]
+            ),
+            id=self.id,
+            state=self.state,
+        )
+
+    @property
+    def log_odds(self) -> float:
+        return min(self.trust, self.log_ratio)
+
+    def _measure(self, image: Image, shapes: Floats, size: float, jump: bool) -> bool:
+        """Refine and weigh the particles, and go to the best if the evidence allows."""
+        shapes = self._look(image, shapes, size)
+        pyramid, origin, fitter = self._window.pyramid, self._window.origin, self.matcher.fitter
+        slid = fitter.fit(pyramid, shapes, _SLIDE)
+        scores = T("t_a", 20.0) * self.memory.likeness(self._colours(slid)).mean(axis=1)
+        scores += T("t_b", 10.0) * slid.support
+        if not jump:
+            scores += T("t_m0", 0.3) * self.motion.weigh(slid.shapes, origin)[1]
+        best = slid.shapes[np.argsort(scores)[-_SHORTLIST:]]
+        best[0] = shapes[0]
+        fit = Fit.join([fitter.fit(pyramid, best, plan, lines=True) for plan in (_RIGID, _FREE)])
+        seen = self.memory.weigh(self._colours(fit), fit)
+        moves, log_priors = self.motion.weigh(fit.shapes, origin)
+        scores = seen.log_ratios + T("t_c", 20.0) * seen.alike.mean(axis=1)
+        scores += T("t_d", 20.0) * fit.support + (0 if jump else T("t_m1", 1.0) * log_priors)
+        row = int(scores.argmax())
+        log_ratio, chosen = float(seen.log_ratios[row]), fit[row : row + 1]
+        if jump:
+            if log_ratio < max(_REGAINED, self.log_ratio + 3):
+                return False
+        else:
+            self.log_ratio = log_ratio
+            if log_ratio < (_REGAINED if self.state == LOST else _SEEN):
+                return False
+        self.log_ratio, self.share, self.unseen = log_ratio, float(seen.shares[row]), 0
+        self._recognise(chosen)
+        whole = self.share >= _WHOLE
+        rate = T("t_up", 0.1) if self.recognition > self.trust else T("t_down", 0.01) * whole
+        self.trust += rate * (self.recognition - self.trust)
+        self.memory.adapt(seen, fit, row, whole, self.recognition > _RECOGNISED)
+        self._settle(chosen.shapes, None if jump else moves[row])
+        return True
+
+    def _recognise(self, fit: Fit) -> None:
+        judged = self.matcher.weigh(self._window.pyramid, fit)
+        self._log_discriminant = float(judged.log_discriminants[0])
+        self.recognition = float(evidence.log_odds("marked", judged.log_discriminants)[0])
+
+    def _settle(self, shapes: Floats, move: Floats | None) -> None:
+        """Fit the chosen shape exactly, and draw the posterior round it."""
+        pyramid, origin, matcher = self._window.pyramid, self._window.origin, self.matcher
+        plan = _POLISH[fitting.MAX_PARAMETERS if self.share >= _WHOLE else 2]
+        fit = matcher.fitter.fit(pyramid, shapes, plan, lines=True, systems=True)
+        drawn, weights = posterior.draw(fit, np.zeros(self._count, np.intp), self._seed)
+        self._shapes, self._weights = (drawn + origin).astype(np.float32), weights / self._count
+        self.outline = matcher.snapped(pyramid, fit)[0] + origin[:2]
+        self.motion.advance(fit.shapes[0] + origin, float(fit.sizes[0]), move)
+
+    def _look(self, image: Image, shapes: Floats, size: float) -> Floats:
+        """Fill the window round some shapes, and place them in it."""
+        self._window.fill(image, shapes, self._ring, size)
+        return shapes - self._window.origin
+
+    def _colours(self, fit: Fit) -> Floats:
+        return self.matcher.view.appearance.sample(self._window.pyramid, fit.shapes, fit.sizes)
+
+    def _size_of(self, shape: Floats) -> float:
+        return float(self.matcher.view.outline.size(shape[2:6].reshape(2, 2)))
+
+    def _drawn_from(self, particles: Particles) -> Floats:
+        """A search's particles, resampled by their weights."""
+        shapes = np.zeros((self._count, self.matcher.fitter.length), np.float32)
+        drawn = particles.shapes[posterior.allot(particles.weights, self._count), : shapes.shape[1]]
+        shapes[:, : drawn.shape[1]] = drawn
+        return shapes

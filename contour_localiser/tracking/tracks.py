@@ -1,0 +1,140 @@
+"""Every track of some models: which search results start one, and which ids they keep."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from contour_localiser.contour.overlap import owners
+from contour_localiser.finder.matcher import Matcher
+from contour_localiser.finder.results import Detection, Particles
+from contour_localiser.geometry.shapes import transform
+from contour_localiser.images import Image
+from contour_localiser.model.model import Model
+from contour_localiser.settings import FindSettings
+from contour_localiser.settings.tracking import TrackSettings
+from contour_localiser.tracking.follower import free_matcher
+from contour_localiser.tracking.track import LOCKED, LOST, OCCLUDED, Track
+from contour_localiser.tune import T
+
+_PROBING = 15  # Frames for which a lost track still looks where it was, and urges searches.
+_BETTER = T("t_better", 2.0)  # Log odds by which a search must beat the track that it overlaps.
+
+
+class Sighting(NamedTuple):
+    """One instance that a search found. Only a `sure` one may start a track."""
+
+    target: int
+    particles: Particles
+    sure: bool = True
+
+
+class Tracks:
+    """The tracks, live and lost. A lost one keeps its id for when its target returns."""
+
+    def __init__(self, models: Sequence[Model], find: FindSettings, settings: TrackSettings) -> None:
+        self._models, self._find, self._settings = models, find, settings
+        self._matchers: dict[tuple[int, int], Matcher] = {}
+        self._ids = itertools.count(1)
+        self.all: list[Track] = []
+
+    @property
+    def live(self) -> list[Track]:
+        return [track for track in self.all if track.state != LOST]
+
+    @property
+    def state(self) -> str:
+        """The best state that any track is in."""
+        states = {track.state for track in self.all}
+        return next((state for state in (LOCKED, OCCLUDED) if state in states), LOST)
+
+    @property
+    def lost(self) -> bool:
+        """Whether nothing is followed, or something has just gone."""
+        return not self.live or any(0 < track.unseen <= _PROBING for track in self.all)
+
+    @property
+    def in_doubt(self) -> bool:
+        return any(track.state == OCCLUDED or track.trust < T("t_doubt", 0.0) for track in self.live)
+
+    def step(self, image: Image, steps: int) -> None:
+        """Follow every track into the next frame."""
+        for track in self.all:
+            if track.unseen <= _PROBING:
+                track.step(image, steps)
+        self._merge()
+
+    def take(self, sightings: Sequence[Sighting], frames: Sequence[tuple[Image, int]]) -> None:
+        """Use what a search found in the first of some (image, steps), the last being the present."""
+        for sighting in sightings:
+            view = int(sighting.particles.views[sighting.particles.weights.argmax()])
+            fresh = None
+            particles = sighting.particles
+            if sighting.sure or len(frames) > 1:
+                fresh = Track(
+                    self._matcher(sighting.target, view),
+                    frames[0][0],
+                    particles,
+                    self._settings.track_particles,
+                    self._find.seed,
+                )
+                for image, steps in frames[1:]:
+                    fresh.step(image, steps)
+                if fresh.unseen:
+                    continue
+                particles = fresh.detection().particles
+            if sighting.sure and fresh:
+                self._admit(fresh)
+                continue
+            for track in self.all:
+                same = (track.matcher.target, track.matcher.number) == (sighting.target, view)
+                if same and track.state != LOCKED and track.mix(frames[-1][0], particles):
+                    break
+        self._merge()
+
+    def detections(self) -> list[Detection]:
+        """The live tracks, the most trusted first."""
+        live = sorted(self.live, key=lambda track: (track.unseen > 0, -track.trust))
+        return [track.detection() for track in live]
+
+    def _admit(self, fresh: Track) -> None:
+        """Let a new track correct the one that it overlaps, stand in for a lost one, or join."""
+        seen = [track for track in self.all if not track.unseen]
+        owner = _owners([*seen, fresh])[-1]
+        if owner < len(seen):
+            old = seen[owner]
+            if fresh.recognition < old.recognition + _BETTER:
+                return
+        else:
+            gone = [t for t in self.all if t.unseen and t.matcher.target == fresh.matcher.target]
+            if not gone:
+                if len(seen) < self._settings.max_tracks:
+                    fresh.id = next(self._ids)
+                    self.all.append(fresh)
+                return
+            old = min(gone, key=lambda t: np.hypot(*(t.motion.shape - fresh.motion.shape)[:2]))
+        fresh.id, fresh.age = old.id, old.age
+        if not old.unseen:
+            fresh.trust = max(fresh.trust, old.trust)
+        self.all[self.all.index(old)] = fresh
+
+    def _merge(self) -> None:
+        """Of tracks that have run onto one instance, keep the older."""
+        if len(self.all) > 1 and len(seen := [t for t in self.all if not t.unseen]) > 1:
+            for index, owner in enumerate(_owners(seen)):
+                if owner != index:
+                    self.all.remove(seen[index])
+
+    def _matcher(self, target: int, view: int) -> Matcher:
+        if (target, view) not in self._matchers:
+            self._matchers[target, view] = free_matcher(
+                self._models[target], target, view, self._find
+            )
+        return self._matchers[target, view]
+
+
+def _owners(tracks: Sequence[Track]) -> list[int]:
+    """For each track, the first one that is on the same instance."""
+    rings = [transform(t.motion.shape, t.matcher.template.lines(64)[:2].T).T for t in tracks]
+    return owners(np.array(rings), np.array([t.matcher.target for t in tracks])).tolist()

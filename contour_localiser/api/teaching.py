@@ -1,24 +1,26 @@
 """Teach from a picture, a frame or a drawing."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from contour_localiser.api.teaching_plane import check_plane, teach_flat, teach_part
 from contour_localiser.errors import InputError
 from contour_localiser.files import PathLike
+from contour_localiser.geometry.camera import Camera
+from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image, as_image
 from contour_localiser.io import drawings, pictures
 from contour_localiser.io.annotations import read_outline
 from contour_localiser.io.regions import Region
 from contour_localiser.io.sources import PictureSource, open_source
-from contour_localiser.model import teaching
 from contour_localiser.model.model import Model
 from contour_localiser.settings import PriorSettings
+from contour_localiser.settings.pose import PlaneSettings
 
 _PATH = (str, os.PathLike)
 _NEEDS_OUTLINE = (
@@ -40,6 +42,9 @@ def teach(
     frame: int | None = None,
     topic: str | None = None,
     prior: PriorSettings | None = None,
+    plane: PlaneSettings | None = None,
+    camera: Camera | None = None,
+    ask: Callable[[Image], tuple[Floats, bool]] | None = None,
     **changes: Any,
 ) -> Model:
     """Make a model of the object in one picture.
@@ -52,8 +57,13 @@ def teach(
     name: by default the label's category, or else the file's name.
     width: the outline's extent along x in metres, if the picture faces the object.
     category: which labels to use, where a file has several kinds; in a drawing, a layer or an id.
-    changes: fields of `PriorSettings`, such as `max_tilt=30`.
+    camera: the one that took the picture, so that its distortion is undone.
+    ask: called with the picture if nothing else says where the object is. It returns the outline,
+        and whether that is closed.
+    changes: fields of `PriorSettings` and `PlaneSettings`, such as `max_tilt=30, origin=(80, 45)`.
     """
+    flat = {key: changes.pop(key) for key in PlaneSettings.declared() if key in changes}
+    plane = (plane or PlaneSettings()).changed(**flat)
     prior = (prior or PriorSettings()).changed(**changes)
     if sum(given is not None for given in (outline, mask, box)) > 1:
         raise InputError("give only one of an outline, a mask and a box")
@@ -65,8 +75,10 @@ def teach(
     if drawings.is_drawing(labels) or (drawings.is_drawing(path) and placed):
         raise InputError("a drawing is taught alone: pass it as the picture, with no outline")
     if path and drawings.is_drawing(path):
-        return _teach_part(drawings.read_drawing(path, category, width), name or path.stem, prior)
+        part = drawings.read_drawing(path, category, width)
+        return teach_part(part, name or path.stem, prior, plane)
 
+    check_plane(plane, width, prior)
     pixels, file, is_file = _picture(image, frame, topic)
     if not placed and file and is_file and pictures.read_pixels(file)[1] is not None:
         labels = file
@@ -75,17 +87,12 @@ def teach(
         region = read_outline(labels, file, category, size=size, prefer=name)
         place = _place(region)
         name = name or (region.category if Path(labels).suffix.lower() == ".json" else None)
+    elif not placed and ask:
+        place["outline"], place["closed"] = ask(pixels)
     elif not placed:
         raise InputError(_NEEDS_OUTLINE)
     name = name or (path.stem if path else "target")
-    return teaching.teach(pixels, **place, name=name, width=width, prior=prior)
-
-
-def _teach_part(part: drawings.Part, name: str, prior: PriorSettings) -> Model:
-    """A drawing does not tell if the part is light or dark, so the model has a view of each."""
-    model = teaching.teach(part.picture, part.outline, name=name, width=part.width, prior=prior)
-    [light] = model.views
-    return replace(model, views=(light, replace(light, picture=255 - light.picture)))
+    return teach_flat(pixels, place, name, width, prior, plane, camera)
 
 
 def _picture(

@@ -4,9 +4,12 @@ import argparse
 import math
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from contour_localiser.settings import Setting, Settings
+
+if TYPE_CHECKING:
+    from contour_localiser.geometry.camera import Camera
 
 Group = TypeVar("Group", bound=Settings)
 
@@ -54,6 +57,31 @@ def add_models(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL",
         help="A model file. Repeat the flag to search for several in one pass.",
     )
+
+
+def add_calibration(parser: argparse.ArgumentParser) -> None:
+    """Add `--calibration` and `--rectified`."""
+    section = parser.add_argument_group("camera")
+    section.add_argument(
+        "--calibration", type=path, metavar="YAML", help="The camera's ROS calibration file."
+    )
+    section.add_argument(
+        "--rectified",
+        action=argparse.BooleanOptionalAction,
+        help="Whether the images are rectified. Default: only on a topic like image_rect.",
+    )
+
+
+def read_camera(arguments: argparse.Namespace, topic: str | None = None) -> "Camera | None":
+    """The camera of `--calibration`, if that was given, for the images of a bag's topic."""
+    if arguments.calibration is None:
+        return None
+    from contour_localiser.geometry.camera import looks_rectified
+    from contour_localiser.io.calibration import read_calibration
+
+    named = looks_rectified(topic or arguments.topic or "")
+    rectified = named if arguments.rectified is None else arguments.rectified
+    return read_calibration(arguments.calibration, rectified)
 
 
 def add_settings(parser: argparse.ArgumentParser, group: type[Settings], title: str) -> None:

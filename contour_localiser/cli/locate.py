@@ -21,4 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     finder = Finder([load(path) for path in arguments.models], settings)
     names = [model.name for model in finder.models]
-    return replay.run(arguments, lambda frame: finder.find(frame.image), names, node="localiser")
+    poses = replay.pose_arguments(arguments)
+    return replay.run(
+        arguments, lambda frame: finder.find(frame.image, **poses(frame)), names, node="localiser"
+    )

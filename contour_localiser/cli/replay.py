@@ -4,11 +4,12 @@ import argparse
 import sys
 from array import array
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from contour_localiser.cli import flags
 from contour_localiser.cli.console import complain, counted, progress, say
 from contour_localiser.errors import InputError
+from contour_localiser.settings.pose import Constraint
 
 if TYPE_CHECKING:
     from contour_localiser.finder.results import Result
@@ -27,6 +28,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--bag", "PATH", "The node's topics as a ROS 2 bag: a new folder, or a .mcap file."),
     ):
         outputs.add_argument(flag, type=flags.path, metavar=metavar, help=text)
+    flags.add_calibration(parser)
+    flags.add_settings(parser, Constraint, "what is known of metric poses")
+
+
+def pose_arguments(arguments: argparse.Namespace) -> Callable[["Frame"], dict[str, Any]]:
+    """A call that gives a frame's `camera` and `constraint`, as keywords for a search."""
+    from contour_localiser.io.calibration import FrameCameras
+    from contour_localiser.io.sources import open_source
+
+    constraint = flags.read_settings(arguments, Constraint)
+    source = open_source(arguments.source, arguments.topic)
+    camera = flags.read_camera(arguments, getattr(source, "topic", None))
+    if constraint and not (camera or getattr(source, "info_topic", None)):
+        raise InputError("--on-plane and --upright need a camera: give --calibration")
+    cameras = FrameCameras(source, camera, arguments.rectified)
+    return lambda frame: {"camera": cameras(frame), "constraint": constraint}
 
 
 def run(
@@ -48,9 +65,11 @@ def run(
     stream = sys.stderr if wanted.uses_stdout else sys.stdout
     listing = source.length == 1 or wanted == Destinations()
     times, hits, unreadable = array("f"), 0, 0
+    reasons: set[str] = set()
     stop: BaseException | None = None
 
-    with Outputs(wanted, source, arguments.models, names, node) as outputs:
+    inputs = [*arguments.models, *filter(None, [arguments.calibration])]
+    with Outputs(wanted, source, inputs, names, node) as outputs:
         try:
             for entry in progress(source.entries(), source.length):
                 if not isinstance(entry, Frame):
@@ -62,6 +81,9 @@ def run(
                 outputs.write(entry, result)
                 times.append(result.ms)
                 hits += bool(result)
+                for reason in _without_pose(result) - reasons:
+                    complain("warning", reason)
+                    reasons.add(reason)
                 for line in _lines(entry.name, result) if listing else ():
                     say(line, stream)
         except (InputError, KeyboardInterrupt) as error:
@@ -79,9 +101,18 @@ def run(
     return 0
 
 
+def _without_pose(result: "Result") -> set[str]:
+    return {f"{found.name} has no pose: {found.no_pose}" for found in result if found.no_pose}
+
+
 def _lines(frame: str, result: "Result") -> list[str]:
     return [
         f"{frame}: {found.name} at ({found.centre[0]:.1f}, {found.centre[1]:.1f}), "
         f"probability {found.probability:.2f}"
+        + (
+            ", position ({:.4f}, {:.4f}, {:.4f}) m".format(*found.pose.position)
+            if found.pose
+            else ""
+        )
         for found in result
     ] or [f"{frame}: nothing found"]

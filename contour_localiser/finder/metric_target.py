@@ -1,0 +1,81 @@
+"""A model's outline in metres, and what its symmetries mean for a pose."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from contour_localiser.contour.template import LINES
+from contour_localiser.geometry.plane import Plane
+from contour_localiser.geometry.pose_fitting import Silhouette
+from contour_localiser.geometry.shapes import Floats
+from contour_localiser.geometry.symmetry import ROUND
+from contour_localiser.model.view import View
+
+_BEND = math.cos(math.radians(20))  # Blur moves an edge that turns by this much nearby.
+_BLUR = 1.0  # px
+_RIGID = 0.03  # The most that a symmetry may stretch, and still count as a turn.
+
+
+def edge_width(view: View) -> float:
+    """The extent along x of the object's real edges, which a drawn outline misses a little."""
+    outline, template = view.outline, view.template
+    moves = template.lines(LINES)[0] - outline.sample(LINES)[0][:, 0]
+    return float(np.ptp(outline.points[:, 0] + template.spread_to(outline.parameters, moves)))
+
+
+class Target:
+    """What `finder.metric` needs of a model, worked out once.
+
+    pixel: the metres in a pixel of the view.
+    origin: (2,) the frame's origin from the centroid, in metres along the frame's axes.
+    places: (2, LINES, 2) each line's point in the view, and one just after it.
+    twins: (S, 2, 2) the view's exact symmetries, in metres.
+    alike: (S, S) whether two of those differ only by a turn of the object in its plane. A
+        rectangle's half turn does; its quarter turn would be another tilt at another distance.
+    matches: (S, LINES) the line that each twin takes each line from.
+    """
+
+    def __init__(self, view: View, plane: Plane) -> None:
+        self.view, template = view, view.template
+        self.pixel = plane.width / edge_width(view)
+        self.to_view = plane.axes.T / self.pixel
+        self.origin = plane.axes @ plane.origin * self.pixel
+        lines = template.lines(LINES).astype(np.float64)
+        points, normals, self._reliability = lines[:2].T, lines[2:4].T, lines[4]
+        tangents = normals[:, ::-1] * [-1, 1]
+        self.places = np.array([points, points + 0.1 * tangents], order="C")
+        self.metres = self.places @ plane.axes.T * self.pixel
+
+        self.twins = plane.axes @ template.turns @ plane.axes.T
+        between = np.linalg.inv(self.twins)[:, None] @ self.twins
+        stretch = np.linalg.svd(between, compute_uv=False)[..., 0] - 1
+        self.alike = stretch < _RIGID
+        self.spins = np.arctan2(
+            between[..., 1, 0] - between[..., 0, 1], between[..., 0, 0] + between[..., 1, 1]
+        )
+        turned = points @ np.linalg.inv(template.turns).transpose(0, 2, 1)
+        gaps = np.linalg.norm(turned[:, :, None] - points, axis=-1)
+        self.matches = gaps.argmin(axis=-1).astype(np.int32)
+        self.silhouette = Silhouette(
+            np.ascontiguousarray(np.hstack([self.metres[0], tangents @ plane.axes.T])),
+            view.outline.closed,
+            len(self.twins) == ROUND and bool(self.alike[0].all()),
+        )
+        bent = normals @ normals.T < _BEND
+        self._clearance = np.where(bent, gaps[0], view.outline.radius).min(axis=1)
+        self._clearance -= view.outline.knots[-1] / LINES / 2
+
+    def trust(self, scale: float) -> Floats:
+        """How much each line counts at a scale: little where blur has rounded a corner."""
+        return self._reliability * np.minimum(np.maximum(self._clearance * scale - _BLUR, 0.02) / 2, 1)
+
+    def has(self, view: View) -> bool:
+        """Whether a view shows this plane. A drawing's views differ only in their shade."""
+        return view is self.view or np.array_equal(view.outline.points, self.view.outline.points)
+
+
+@lru_cache(maxsize=256)
+def target_of(view: View, plane: Plane) -> Target:
+    """The `Target` of a model's first view and its plane."""
+    return Target(view, plane)

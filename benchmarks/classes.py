@@ -1,32 +1,32 @@
-"""The keypoint detector on the faces and motorbikes: invariance, mosaic, false alarms and time.
+"""Trained classes, faces and motorbikes: invariance, mosaic, false alarms, ablation and time.
 
 Run as `python -m benchmarks.classes`. The figures are printed and kept in benchmarks/out/.
 """
 
 import argparse
 import json
-import resource
+import multiprocessing
+import os
+import subprocess
+import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from contour_localiser.evaluation.segmentation import compare, summarise
+from benchmarks.tables import print_table
+from contour_localiser import Finder, Result, load, read_image, read_labels
+from contour_localiser.evaluation.segmentation import Overlap, compare, summarise
 from contour_localiser.geometry import polygons
-from contour_localiser.geometry.class_shape import similarities
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
-from contour_localiser.io.annotations import read_labels
-from contour_localiser.io.pictures import read_image
 from contour_localiser.keypoints import masks
-from contour_localiser.keypoints.detector import MASK_CELL, VoteDetector
-from contour_localiser.keypoints.features import quick_keypoints
-from contour_localiser.keypoints.scale_space import ScaleSpace, to_grey
-from contour_localiser.keypoints.training import Training, train_detector
-from contour_localiser.settings.keypoints import TrainSettings
+from contour_localiser.keypoints.detector import MASK_CELL, keypoint_cover
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 OUT = Path(__file__).resolve().parent / "out"
@@ -37,20 +37,27 @@ CANVAS = (128, 128, 128)
 CELL = (640, 480)
 
 Example = tuple[Image, list[Floats]]
-Method = Callable[[Image], Image]  # From a frame to the mask of all that is found in it.
+Table = dict[str, dict[str, float]]
 
 
+@cache
 def examples(name: str, part: str) -> list[Example]:
     """A class's "train" or "test" pictures, with their outlines."""
     labels = read_labels(DATA / "classes" / name / part / "annotations.json")
     return [(read_image(item.path), item.outlines) for item in labels]
 
 
-def train(name: str, settings: TrainSettings) -> Training:
-    """Train on a class's training pictures and the backgrounds."""
-    backgrounds = [(read_image(path), []) for path in sorted((DATA / "backgrounds").glob("*.jpg"))]
-    images, outlines = zip(*examples(name, "train"), *backgrounds, strict=True)
-    return train_detector(images, outlines, settings)
+def train(name: str) -> dict[str, float]:
+    """Run the `train` command on a class and the backgrounds; return its time and memory."""
+    OUT.mkdir(exist_ok=True)
+    labels = DATA / "classes" / name / "train" / "annotations.json"
+    command = [sys.executable, "-m", "contour_localiser", "train", str(labels)]
+    command += ["--backgrounds", str(DATA / "backgrounds"), "-o", str(OUT / f"{name}.model")]
+    start = time.perf_counter()
+    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    if status:
+        raise SystemExit(f"training {name} failed")
+    return {"training s": time.perf_counter() - start, "training GB": usage.ru_maxrss / 2**20}
 
 
 def filled(image: Image, outlines: Sequence[Floats] | Floats) -> Image:
@@ -97,105 +104,119 @@ def mosaics(targets: Sequence[Example], others: Sequence[Example]) -> Iterator[E
         yield canvas, truth
 
 
-def scored(method: Method, cases: Iterator[Example] | Sequence[Example]) -> dict[str, float]:
-    """The paper's measures of a method."""
-    return asdict(summarise(compare(method(image), filled(image, truth)) for image, truth in cases))
+@cache
+def finder(name: str) -> Finder:
+    """The trained class, with default settings."""
+    cv2.setNumThreads(1)
+    return Finder(load(OUT / f"{name}.model"))
 
 
-def methods(detector: VoteDetector, training: Sequence[Example]) -> dict[str, Method]:
-    """The detector cut short after each of its parts; the last is the whole."""
+def other_class(name: str) -> list[Example]:
+    """The test pictures that do not show this class."""
+    return examples(CLASSES[1 - CLASSES.index(name)], "test")
 
-    def classifier_cover(image: Image) -> Floats:
-        found, zoom = detector.detect(image), detector.zoom_for(image.shape[0] * image.shape[1])
-        on = found.keypoints[found.confidence > 0]
-        size = image.shape[1::-1]
-        return masks.gaussian_sum(
-            on.places, 30 * on.scales / zoom, np.ones(len(on)), size, MASK_CELL
-        )
 
+def classifier_cover(name: str, result: Result) -> Floats:
+    """The MRF's way to a mask, but from the keypoints that the classifier alone accepts."""
+    evidence = result.evidence[0]
+    zoom = finder(name).models[0].detector.keypoints.zoom_for(result.size[0] * result.size[1])
+    on = evidence.keypoints[evidence.confidence > 0]
+    return keypoint_cover(on, np.ones(len(on)), result.size, zoom, MASK_CELL)
+
+
+def ablation(name: str, tests: Sequence[Example]) -> Iterator[tuple[str, Overlap]]:
+    """The masks after each part. Each picture is shown once, at the next scale and rotation."""
+    fitted = examples(name, "train")[::4]
     threshold, _ = masks.best_threshold(
-        [classifier_cover(image) for image, _ in training],
-        [masks.at_cells(filled(*example), MASK_CELL) for example in training],
+        [classifier_cover(name, finder(name).find(image)) for image, _ in fitted],
+        [masks.at_cells(filled(*example), MASK_CELL) for example in fitted],
     )
+    template = finder(name).models[0].detector.keypoints.template
+    for k, test in enumerate(tests):
+        image, truth = turned(test, SCALES[k % 5], ROTATIONS[k % 6])
+        result = finder(name).find(image)
+        proposals, cover = result.evidence[0].proposals, classifier_cover(name, result)
+        parts = {
+            "classifier alone": masks.mask_above(cover, threshold, result.size, MASK_CELL),
+            "with the MRF": result.mrf_mask(),
+            "with votes": filled(
+                image, template.outlines(proposals.shapes[proposals.log_odds >= 0])
+            ),
+            "with the contour": result.instances(),
+        }
+        yield from ((part, compare(mask, filled(image, truth))) for part, mask in parts.items())
 
-    def classifier(image: Image) -> Image:
-        return masks.mask_above(classifier_cover(image), threshold, image.shape[1::-1], MASK_CELL)
 
-    def votes(image: Image) -> Image:
-        grey, proposer = to_grey(image), detector.proposer
-        space = ScaleSpace(grey, detector.zoom_for(grey.size))
-        centres, poses = proposer.votes(proposer.label(quick_keypoints(space))).clusters(1)
-        shapes = similarities(centres, poses, np.zeros((len(poses), len(detector.template.modes))))
-        return filled(image, detector.template.outlines(shapes))
-
-    def window(image: Image) -> Image:
-        proposals = detector.detect(image).proposals
-        return filled(image, detector.template.outlines(proposals.shapes[proposals.log_odds >= 0]))
-
+def measure(name: str, row: str | float, every: int) -> Table:
+    """One row of the table, or the ablation's four. A number is a scale of Invariance."""
+    tests = examples(name, "test")[::every]
+    if row == "ablation":
+        overlaps = defaultdict(list)
+        for part, overlap in ablation(name, tests):
+            overlaps[part].append(overlap)
+    else:
+        if row == "mosaic":
+            cases = islice(mosaics(examples(name, "test"), other_class(name)), 0, None, every)
+        elif row == "upright":
+            cases = tests
+        else:
+            cases = (turned(test, row, degrees) for test in tests for degrees in ROTATIONS)
+        found = [compare(finder(name).find(i).instances(), filled(i, truth)) for i, truth in cases]
+        overlaps = {row if isinstance(row, str) else f"scale {row}": found}
     return {
-        "classifier": classifier,
-        "MRF": lambda image: detector.detect(image).mask,
-        "votes": votes,
-        "window": window,
+        label: {
+            "TD %": scores.td,
+            "FDA, percent": 100 * scores.fda,
+            "recall": scores.recall,
+            "precision": scores.precision,
+            "IoU": scores.iou,
+        }
+        for label, scores in zip(overlaps, map(summarise, overlaps.values()), strict=True)
     }
 
 
-def median_ms(job: Callable[[Image], object], images: Sequence[Image]) -> float:
-    """The median time of a job."""
+def false_alarms(name: str) -> float:
+    """The share of the other class's test pictures with any detection."""
+    return float(np.mean([bool(finder(name).find(image)) for image, _ in other_class(name)]))
+
+
+def speed(name: str) -> dict[str, float]:
+    """The median times of a search and of OpenCV's SIFT, taken in turns on each test picture."""
+    sift = cv2.SIFT.create()
+    jobs: list[Callable] = [finder(name).find, lambda image: sift.detectAndCompute(image, None)]
     times = []
-    for image in images:
-        start = time.perf_counter()
-        job(image)
-        times.append(time.perf_counter() - start)
-    return 1000 * float(np.median(times))
-
-
-def measure(name: str, every: int, timed: bool) -> Iterator[tuple[str, dict[str, float]]]:
-    """Each row of a class's results."""
-    start = time.perf_counter()
-    training = train(name, TrainSettings())
-    seconds, detector = time.perf_counter() - start, training.detector
-    assert isinstance(detector, VoteDetector)
-    yield "held out in training", asdict(training.report)
-    tests = examples(name, "test")[::every]
-    others = examples(CLASSES[1 - CLASSES.index(name)], "test")
-    if timed:
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        yield "training", {"seconds": seconds, "peak GB of this process": peak}
-        images, sift = [image for image, _ in tests], cv2.SIFT.create()
-        ours = median_ms(detector.detect, images)
-        peer = median_ms(lambda image: sift.detectAndCompute(image, None), images)
-        yield "time", {"detector ms": ours, "SIFT ms": peer, "ratio": ours / peer}
-    parts = methods(detector, examples(name, "train")[::4])
-    *_, whole = parts.values()
-    yield "upright", scored(whole, tests)
-    for scale in SCALES:
-        cases = (turned(test, scale, degrees) for test in tests for degrees in ROTATIONS)
-        yield f"scale {scale}", scored(whole, cases)
-    yield "mosaic", scored(whole, mosaics(tests, others))
-    alarms = [whole(image).any() for image, _ in others]
-    yield "other class", {"any detection": float(np.mean(alarms))}
-    for part, method in parts.items():
-        # Each picture once, taking the scales and rotations in turn.
-        cases = (turned(t, SCALES[k % 5], ROTATIONS[k % 6]) for k, t in enumerate(tests))
-        yield f"up to the {part}", scored(method, cases)
+    for image, _ in examples(name, "test"):
+        for job in jobs:
+            start = time.perf_counter()
+            job(image)
+            times.append(1000 * (time.perf_counter() - start))
+    ours, peer = np.median(np.reshape(times, (-1, 2)), axis=0)
+    return {"find ms": ours, "SIFT ms": peer, "ratio": ours / peer}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--classes", nargs="+", choices=CLASSES, default=CLASSES)
     parser.add_argument("--every", type=int, default=1, help="use every n-th test picture")
+    parser.add_argument("--processes", type=int, default=2, help="for the accuracy figures")
     parser.add_argument("--untimed", action="store_true", help="for a busy machine")
+    parser.add_argument("--trained", action="store_true", help="use the last run's models")
     options = parser.parse_args()
-    cv2.setNumThreads(1)
-    results: dict[str, dict[str, dict[str, float]]] = {}
-    for name in options.classes:
-        for row, figures in measure(name, options.every, not options.untimed):
-            results.setdefault(name, {})[row] = figures
-            text = "  ".join(f"{key} {value:.4g}" for key, value in figures.items())
-            print(f"{name:10} {row:22} {text}", flush=True)
-    OUT.mkdir(exist_ok=True)
-    (OUT / "classes.json").write_text(json.dumps({"every": options.every, **results}, indent=2))
+    facts = {name: {} if options.trained else train(name) for name in options.classes}
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    rows = ("upright", *SCALES, "mosaic", "ablation")
+    jobs = [(name, row, options.every) for name in options.classes for row in rows]
+    tables: dict[str, Table] = defaultdict(dict)
+    with multiprocessing.get_context("spawn").Pool(options.processes) as pool:
+        for (name, *_), table in zip(jobs, pool.starmap(measure, jobs, 1), strict=True):
+            tables[name].update(table)
+        for name, share in zip(facts, pool.map(false_alarms, facts), strict=True):
+            timed = {} if options.untimed else {**pool.apply(speed, [name]), **facts[name]}
+            facts[name] = {"fires on the other class %": share, **timed}
+    for title, table in {**tables, "class": facts}.items():
+        print_table(title, table)
+    figures = {"every": options.every, **tables, "class": facts}
+    (OUT / "classes.json").write_text(json.dumps(figures, indent=2))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.classes import OUT, ROTATIONS, SCALES, Example, examples, filled, train, turned
+from benchmarks.classes import DATA, OUT, ROTATIONS, SCALES, Example, examples, filled, turned
+from contour_localiser import train
 from contour_localiser.evaluation.segmentation import Scores, compare, summarise
 from contour_localiser.keypoints.mrf import Field
 from contour_localiser.keypoints.paper import PaperDetector
@@ -116,7 +117,10 @@ def main() -> None:
     )
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    detector = train("face", TrainSettings(preset="paper")).detector
+    model = train(
+        DATA / "classes/face/train/annotations.json", DATA / "backgrounds", preset="paper"
+    )
+    detector = model.detector.keypoints
     assert isinstance(detector, PaperDetector)
     variants, tests = fitted_variants(detector), examples("face", "test")[:: options.every]
 

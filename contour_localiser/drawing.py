@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from contour_localiser.finder.results import Detection
+from contour_localiser.finder.results import Detection, Result
 from contour_localiser.geometry import shapes
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image, as_image
+from contour_localiser.keypoints.evidence import Evidence
 from contour_localiser.model.model import Model
 
 Colour = tuple[int, int, int]
@@ -24,19 +25,23 @@ COLOURS: tuple[Colour, ...] = (
     (110, 120, 255),
 )
 _INK = (20, 20, 20)
+_OFF, _ON = (150, 110, 90), (60, 60, 255)  # Keypoints by label.
 _SHIFT = 4  # OpenCV draws at 1 / 2^_SHIFT of a pixel.
 _PARTICLES = 12  # Drawn in a frame, shared among its detections.
 _PREVIEW_SIDE = 720
 _PREVIEW_NORMALS = 48
 
 
-def overlay(image: Image, result: Sequence[Detection]) -> Image:
+def overlay(image: Image, result: Sequence[Detection], keypoints: bool = False) -> Image:
     """A BGR copy of the frame with each detection's outline, rank, name and probability.
 
     Thin lines are a few of its particles: where they stray from the outline, the pose is unsure.
+    keypoints: also draw each detector's triangulation, bright where the MRF labels the object.
     """
     canvas = _canvas(image)
     weight = max(1, round(max(canvas.shape) / 900))
+    if keypoints and isinstance(result, Result):
+        _triangulations(canvas, list(result.evidence.values()), weight)
     ranked = [(k + 1, found, COLOURS[k % len(COLOURS)]) for k, found in enumerate(result)][::-1]
     for _, found, colour in ranked:
         pale = (colour[0] + 255) // 2, (colour[1] + 255) // 2, (colour[2] + 255) // 2
@@ -72,6 +77,16 @@ def preview(model: Model, view: int = 0) -> Image:
 def _canvas(image: Image) -> Image:
     image = as_image(image)
     return as_image(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)) if image.ndim == 2 else image.copy()
+
+
+def _triangulations(canvas: Image, fields: list[Evidence], weight: int) -> None:
+    for label, colour in ((False, _OFF), (True, _ON)):
+        for field in fields:
+            points = field.keypoints.points
+            triangles = field.triangles[field.labels[field.triangles].all(axis=1) == label]
+            _curves(canvas, list(points[triangles]), True, colour, 1)
+            dots = points[field.labels == label, None].repeat(2, axis=1)
+            _curves(canvas, list(dots), False, colour, (3 + label) * weight)
 
 
 def _particle_outlines(found: Detection, count: int) -> list[Floats]:

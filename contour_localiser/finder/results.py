@@ -1,7 +1,7 @@
 """What a search returns."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import overload
 
 import numpy as np
@@ -11,6 +11,7 @@ from contour_localiser.geometry import polygons
 from contour_localiser.geometry.pose import Pose
 from contour_localiser.geometry.shapes import Floats, to_affine
 from contour_localiser.images import Image
+from contour_localiser.keypoints.evidence import Evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class Detection:
     outline: (P, 2) pixels. Point i is the view's `outline.points[i]`, moved onto the edges.
     poses: the metric poses that fit, best first; none without a camera and the target's size.
     id, state: the track's, from a tracker.
+    no_pose: why there is no pose, if a camera was given.
     """
 
     name: str
@@ -55,6 +57,7 @@ class Detection:
     poses: tuple[Pose, ...] = ()
     id: int | None = None
     state: str | None = None
+    no_pose: str = ""
 
     @property
     def pose(self) -> Pose | None:
@@ -78,11 +81,13 @@ class Result(Sequence[Detection]):
 
     size: the frame's (width, height).
     ms: the time that the search took.
+    evidence: for each target with a detector, its keypoints, their triangulation and labels.
     """
 
     detections: tuple[Detection, ...]
     size: tuple[int, int]
     ms: float
+    evidence: Mapping[int, Evidence] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.detections)
@@ -102,6 +107,14 @@ class Result(Sequence[Detection]):
         canvas = np.zeros(self.size[::-1], np.uint8)
         if index is not None and self.detections:
             polygons.fill(canvas, self.detections[index].outline)
+        return canvas
+
+    def mrf_mask(self, target: int | None = None) -> Image:
+        """An (H, W) image, 255 on the MRF's own rough segmentation of one target, or of all."""
+        canvas = np.zeros(self.size[::-1], np.uint8)
+        for number, evidence in self.evidence.items():
+            if target in (None, number):
+                canvas |= evidence.mask
         return canvas
 
     def instances(self) -> Image:

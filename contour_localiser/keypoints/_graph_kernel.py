@@ -16,26 +16,29 @@ def rings(
     site: cython.int
     edge: cython.int
     count: cython.int = 0
-    for site in range(degrees.shape[0]):
-        seen[site] = site + 1
-        head: cython.int = count
-        source: cython.int = site
-        step: cython.int = 0
-        while step < degrees[site]:
-            for edge in range(starts[source], starts[source + 1]):
-                other: cython.int = adjacent[edge]
-                if seen[other] != site + 1:
-                    if count == members.shape[0]:
-                        return False
-                    seen[other] = site + 1
-                    members[count], steps[count] = other, step + 1
-                    count += 1
-            if head == count:
-                break
-            source, step = members[head], steps[head]
-            head += 1
-        ends[site + 1] = count
-    return True
+    fits: cython.bint = True
+    with cython.nogil:
+        for site in range(degrees.shape[0]):
+            seen[site] = site + 1
+            head: cython.int = count
+            source: cython.int = site
+            step: cython.int = 0
+            while step < degrees[site]:
+                for edge in range(starts[source], starts[source + 1]):
+                    other: cython.int = adjacent[edge]
+                    if seen[other] != site + 1:
+                        if count == members.shape[0]:
+                            fits = False
+                            break
+                        seen[other] = site + 1
+                        members[count], steps[count] = other, step + 1
+                        count += 1
+                if head == count:
+                    break
+                source, step = members[head], steps[head]
+                head += 1
+            ends[site + 1] = count
+    return fits
 
 
 def weighted_sums(

@@ -3,8 +3,8 @@
 import cython
 
 
-# Only abs() compiles to the instruction for this sum, and Cython 0.29 wants the GIL to call it.
 @cython.cfunc
+@cython.nogil
 @cython.exceptval(check=False)
 def _scan(
     query: cython.p_uchar,
@@ -24,7 +24,7 @@ def _scan(
         row: cython.p_uchar = rows + 128 * cython.cast(cython.Py_ssize_t, i)
         gap: cython.int = 0
         for k in range(128):
-            gap += abs(cython.cast(cython.int, query[k]) - cython.cast(cython.int, row[k]))
+            gap += absi(cython.cast(cython.int, query[k]) - cython.cast(cython.int, row[k]))
         if gap < gaps[count - 1] and (skip < 0 or sources[i] != skip):
             k = count - 1
             while k > 0 and gaps[k - 1] > gap:
@@ -46,19 +46,20 @@ def nearest(
     """Search each query's `cells` of words, passing over words whose source is `skip`."""
     n: cython.int
     probe: cython.int
-    for n in range(queries.shape[0]):
-        for probe in range(cells.shape[1]):
-            _scan(
-                cython.address(queries[n, 0]),
-                cython.address(words[0, 0]),
-                starts[cells[n, probe]],
-                starts[cells[n, probe] + 1],
-                best.shape[1],
-                cython.address(best[n, 0]),
-                cython.address(gaps[n, 0]),
-                cython.address(sources[0]),
-                skip,
-            )
+    with cython.nogil:
+        for n in range(queries.shape[0]):
+            for probe in range(cells.shape[1]):
+                _scan(
+                    cython.address(queries[n, 0]),
+                    cython.address(words[0, 0]),
+                    starts[cells[n, probe]],
+                    starts[cells[n, probe] + 1],
+                    best.shape[1],
+                    cython.address(best[n, 0]),
+                    cython.address(gaps[n, 0]),
+                    cython.address(sources[0]),
+                    skip,
+                )
 
 
 @cython.cfunc

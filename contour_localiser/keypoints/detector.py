@@ -15,6 +15,7 @@ from contour_localiser.keypoints.evidence import Evidence, Proposals
 from contour_localiser.keypoints.features import Keypoints, quick_keypoints
 from contour_localiser.keypoints.graph import Graph
 from contour_localiser.keypoints.mean_field import MeanField
+from contour_localiser.keypoints.network import Network
 from contour_localiser.keypoints.scale_space import ScaleSpace, to_grey
 from contour_localiser.keypoints.template import Template
 from contour_localiser.keypoints.voting import Votes, cast_votes
@@ -43,10 +44,17 @@ class Labelling:
     labels: NDArray[np.bool_]
 
     def cover(self, size: tuple[int, int], zoom: float, cell: int) -> NDArray[np.float32]:
-        """The sum of the positive keypoints' Gaussians, whose widths follow the working scale."""
-        on = self.keypoints[self.labels]
-        variances = _MASK_VARIANCE * on.scales / zoom
-        return masks.gaussian_sum(on.places, variances, self.beliefs[self.labels], size, cell)
+        """The sum of the positive keypoints' Gaussians."""
+        on = self.labels
+        return keypoint_cover(self.keypoints[on], self.beliefs[on], size, zoom, cell)
+
+
+def keypoint_cover(
+    keypoints: Keypoints, heights: Floats, size: tuple[int, int], zoom: float, cell: int
+) -> NDArray[np.float32]:
+    """A sum of Gaussians whose widths follow the working scale; see `masks.gaussian_sum`."""
+    variances = _MASK_VARIANCE * keypoints.scales / zoom
+    return masks.gaussian_sum(keypoints.places, variances, heights, size, cell)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +64,7 @@ class Candidates:
     centres: Complexes
     poses: Complexes
     support: Floats
+    crowd: Floats
     features: Floats
 
 
@@ -96,26 +105,27 @@ class Proposer(Stored):
         votes = self.votes(labelling)
         centres, poses = votes.clusters(candidate_count(votes))
         centres, poses, features = self.aligner.align(space, centres, poses, self.template.size)
-        support = votes.support(centres, poses)
+        support, crowd = votes.support(centres, poses), votes.crowd(centres, poses)
         seen = np.abs(poses) * self.template.size * space.zoom >= _SMALLEST
-        return Candidates(centres[seen], poses[seen], support[seen], features[seen])
+        return Candidates(centres[seen], poses[seen], support[seen], crowd[seen], features[seen])
 
 
 @dataclass(frozen=True, eq=False)
 class VoteDetector(Stored):
-    """verifier: (length + 1,) scores a window. calibration: (2,) takes scores to log odds.
+    """verifier: scores a window. calibration: (2,) takes scores to log odds.
 
     zoom: what brings a typical training example to the working size.
     """
 
     proposer: Proposer
-    verifier: NDArray[np.float32]
+    verifier: Network
     calibration: Floats
     zoom: float
     mask_threshold: float
 
     def __post_init__(self) -> None:
-        self._array("verifier", np.float32, self.proposer.aligner.window.length + 1)
+        length = self.proposer.aligner.window.length
+        self._require(len(self.verifier.hidden) == length + 1, "the verifier has another window")
         self._array("calibration", np.float64, 2)
         self._number("zoom", 1e-4)
         self._number("mask_threshold", 1e-6)
@@ -150,11 +160,11 @@ class VoteDetector(Stored):
 
     def rank(self, found: Candidates) -> Proposals:
         """The best candidate of each instance, with its deformation and its calibrated odds."""
-        scores = linear.apply(self.verifier, found.features)
+        scores = self.verifier.scores(found.features)
         scores = scores + _SUPPORT_WEIGHT * np.log(found.support + 0.25)
         kept = self.template.distinct(found.centres, found.poses, scores)
         log_odds = linear.apply(self.calibration, scores[:, None])
         deformations = linear.apply(self.proposer.aligner.deform, found.features[kept])
         deformations = np.clip(deformations, -_LARGEST_DEFORMATION, _LARGEST_DEFORMATION)
         shapes = similarities(found.centres[kept], found.poses[kept], deformations)
-        return Proposals(shapes, log_odds[kept], found.support[kept])
+        return Proposals(shapes, log_odds[kept], found.support[kept], found.crowd[kept])

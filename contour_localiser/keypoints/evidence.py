@@ -1,7 +1,7 @@
 """What a keypoint detector finds in a frame."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
 from contour_localiser.keypoints.features import Keypoints
-from contour_localiser.keypoints.linear import sigmoid
+from contour_localiser.keypoints.linear import apply, sigmoid
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +20,13 @@ class Proposals:
     shapes: (N, 8 + K) shape vectors for the detector's template.
     log_odds: (N,) calibrated, that the outline overlaps an object by more than a half.
     support: (N,) the keypoints behind each, weighted by belief and agreement.
+    crowd: (N,) the same, with those that agree on the place but not on the size or angle.
     """
 
     shapes: Floats
     log_odds: Floats
     support: Floats
+    crowd: Floats
 
     def __len__(self) -> int:
         return len(self.shapes)
@@ -33,6 +35,10 @@ class Proposals:
     def probabilities(self) -> Floats:
         """(N,) the log odds as probabilities."""
         return sigmoid(self.log_odds)
+
+    def calibrated(self, calibration: Floats) -> "Proposals":
+        """The proposals with their log odds put through a (slope, offset)."""
+        return replace(self, log_odds=apply(calibration, self.log_odds[:, None]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -111,7 +111,7 @@ class PaperDetector(Stored):
         poses = np.sqrt(facts[1:, cv2.CC_STAT_AREA]) / self.template.size + 0j
         rest = np.zeros((count - 1, len(self.template.modes)))
         shapes = similarities(to_complex(centroids[1:].astype(float)), poses, rest)
-        return Proposals(shapes[order], log_odds[order], support[order])
+        return Proposals(shapes[order], log_odds[order], support[order], support[order])
 
 
 def paper_keypoints(grey: Image) -> Keypoints:

@@ -13,7 +13,7 @@ from contour_localiser.keypoints.features import Keypoints
 from contour_localiser.keypoints.graph import Graph
 from contour_localiser.keypoints.paper import MASK_CELL, PaperDetector, paper_keypoints
 from contour_localiser.keypoints.progress import Progress, counted, silent
-from contour_localiser.keypoints.report import Fitted, calibrate
+from contour_localiser.keypoints.report import Trial, calibrate
 from contour_localiser.keypoints.template import Template
 from contour_localiser.keypoints.views import View, on_objects
 from contour_localiser.settings.keypoints import TrainSettings
@@ -50,7 +50,7 @@ def train_paper(
     template: Template,
     settings: TrainSettings,
     progress: Progress,
-) -> tuple[PaperDetector, Fitted]:
+) -> tuple[PaperDetector, Trial]:
     """Boost trees on the SIFT keypoints of `pictures`, and fit the rest on `held_out`."""
     rng = np.random.default_rng(settings.seed)
     keypoints = [paper_keypoints(view.grey) for view in counted(pictures, "keypoints", progress)]
@@ -79,8 +79,11 @@ def train_paper(
     )
     checks = [Check.of(view, detector) for view in counted(held_out, "held-out part", progress)]
     detector, mask_iou = fit_open_constants(detector, checks, progress)
-    calibration, rates = calibrate(held_out, [_propose(detector, c) for c in checks], template)
-    return replace(detector, calibration=calibration), (*rates, mask_iou)
+    proposals = [_propose(detector, check) for check in checks]
+    outlines = [template.outlines(each.shapes) for each in proposals]
+    calibration = calibrate(held_out, outlines, [each.log_odds[:, None] for each in proposals])
+    trial = Trial(held_out, [each.calibrated(calibration) for each in proposals], mask_iou)
+    return replace(detector, calibration=calibration), trial
 
 
 def fit_open_constants(

@@ -1,9 +1,11 @@
-"""How training tells of its progress."""
+"""Training's loops, which tell of their progress."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Output = TypeVar("Output")
 
 # Called with the stage's name, the steps that it has done, and the steps that it has in all.
 Progress = Callable[[str, int, int], None]
@@ -19,3 +21,15 @@ def counted(items: Sequence[Item], stage: str, progress: Progress) -> Iterator[I
     for index in range(len(items)):
         yield items[index]
         progress(stage, index + 1, len(items))
+
+
+def mapped(
+    function: Callable[[Item], Output], items: Sequence[Item], stage: str, progress: Progress
+) -> list[Output]:
+    """The function of each item, worked out on two threads. An error or Ctrl-C drops the rest."""
+    pool = ThreadPoolExecutor(2)
+    try:
+        jobs = [pool.submit(function, item) for item in items]
+        return [job.result() for job in counted(jobs, stage, progress)]
+    finally:
+        pool.shutdown(cancel_futures=True)

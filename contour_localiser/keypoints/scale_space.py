@@ -13,6 +13,8 @@ from contour_localiser.images import Image
 from contour_localiser.kernels import load_kernel
 
 MAX_CELLS = 16
+# Brightness is nearly logarithmic, so that an object in shadow keeps its contrast.
+TONES = (255 * np.log1p(np.arange(256) / 32) / np.log1p(255 / 32)).astype(np.float32)
 _LAYERS = 3
 _SIGMA = 1.0  # Of an octave's first level, in its pixels.
 _BLURS = _SIGMA * 2 ** (np.arange(_LAYERS + 3) / _LAYERS)
@@ -58,7 +60,7 @@ class ScaleSpace:
     def __init__(self, grey: Image, zoom: float = 1.0) -> None:
         self._kernel = load_kernel("keypoints._features_kernel")
         self.zoom = zoom
-        source = resized(grey, zoom).astype(np.float32)
+        source = cv2.LUT(resized(grey, zoom), TONES)
         self.pixel_count = source.size
         shapes = [source.shape]
         while min(shapes[-1]) >= 2 * _SMALLEST_OCTAVE:

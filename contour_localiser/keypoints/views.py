@@ -16,10 +16,7 @@ from contour_localiser.keypoints.features import Keypoints
 from contour_localiser.keypoints.scale_space import resized
 
 _SCALES = (0.55, 1.35)  # Of the working size.
-_CONTEXT = 1.0  # A view reaches this many working sizes beyond its object.
 _FEWEST_KEYPOINTS = 20
-_RESTAGED = 0.3  # The share of views with other scenery.
-_SHADING, _GAMMA = 0.25, 0.25  # Deviations of the log of the light at an edge, and of log gamma.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +72,29 @@ class View:
         """The view resized."""
         return self.moved(resized(self.grey, zoom), zoom, (zoom - 1) * (0.5 + 0.5j))
 
+    def around(self, index: int, size: float, working_size: float) -> "View":
+        """One object with as much of its surroundings, and as much detail, as training uses.
+
+        size: the root of the mean outline's area.
+        """
+        extent = size * abs(self.poses[index])
+        outline, margin = self.outlines[index], 1.5 * extent
+        left, top = np.clip(outline.min(axis=0) - margin, 0, self.size).astype(int)
+        right, bottom = np.clip(outline.max(axis=0) + margin, 0, self.size).astype(int)
+        part = self.grey[top:bottom, left:right].copy()
+        view = replace(self.moved(part, 1, -complex(left, top)), focus=index)
+        zoom = _SCALES[1] * working_size / extent
+        return view.zoomed(zoom) if zoom < 1 else view
+
 
 def random_view(
-    picture: View, index: int, size: float, working_size: float, rng: np.random.Generator
+    picture: View, size: float, working_size: float, context: float, rng: np.random.Generator
 ) -> View:
-    """The surroundings of one object, at any angle and at about the working size.
+    """The surroundings of the picture's focus, at any angle and at about the working size.
 
-    size: the root of the mean outline's area.
+    size: the root of the mean outline's area. context: the margin, in working sizes.
     """
+    index = picture.focus
     wanted = working_size * np.exp(rng.uniform(*np.log(_SCALES)))
     zoom = wanted / (size * abs(picture.poses[index]))
     if zoom < 1:
@@ -91,7 +103,7 @@ def random_view(
     width, height = picture.size
     corners = to_points(gain * np.array([0, width, 1j * height, width + 1j * height]))
     outline = to_points(gain * to_complex(picture.outlines[index]))
-    margin = _CONTEXT * working_size
+    margin = context * working_size
     low = np.maximum(corners.min(axis=0), outline.min(axis=0) - margin)
     high = np.minimum(corners.max(axis=0), outline.max(axis=0) + margin)
     # What lies beyond the picture varies, so that its frame is no cue.
@@ -102,16 +114,7 @@ def random_view(
         borderMode=cv2.BORDER_REPLICATE if rng.random() < 0.5 else cv2.BORDER_CONSTANT,
         borderValue=(int(rng.integers(256)),),
     )
-    return replace(picture.moved(np.asarray(grey), gain, -complex(*low)), focus=index)
-
-
-def background_view(picture: View, working_size: float, rng: np.random.Generator) -> View:
-    """A part of a picture without objects, at a random scale and no larger than other views."""
-    side = int(3 * working_size)
-    least = min(side / min(picture.size), 1.0)
-    grey = resized(picture.grey, least ** rng.random() * rng.uniform(1.0, 1.3))
-    top, left = (rng.integers(max(length - side, 0) + 1) for length in grey.shape)
-    return replace(picture, grey=grey[top : top + side, left : left + side].copy())
+    return picture.moved(np.asarray(grey), gain, -complex(*low))
 
 
 def on_objects(views: Sequence[View], keypoints: Sequence[Keypoints]) -> list[NDArray[np.bool_]]:
@@ -123,19 +126,3 @@ def on_objects(views: Sequence[View], keypoints: Sequence[Keypoints]) -> list[ND
     if sum(map(len, on)) - count < _FEWEST_KEYPOINTS:
         raise InputError("the pictures have too little texture beside the objects; add backgrounds")
     return on
-
-
-def restaged(view: View, scenery: Sequence[View], rng: np.random.Generator) -> View:
-    """The view in another light and, at times, with its objects in front of other scenery."""
-    shades = view.grey.astype(np.float32) / 255
-    if scenery and rng.random() < _RESTAGED:
-        behind = cv2.resize(scenery[int(rng.integers(len(scenery)))].grey, view.size) / np.float32(
-            255
-        )
-        opacity = cv2.GaussianBlur(view.truth().astype(np.float32), (5, 5), 1.0)
-        shades = behind + opacity * (shades - behind)
-    slope = rng.normal(0, _SHADING, 2)
-    x, y = (np.linspace(-1, 1, side, dtype=np.float32) for side in view.size)
-    light = np.exp(slope[0] * x + slope[1] * y[:, None])
-    shades = np.clip(shades * light, 0, 1) ** np.exp(rng.normal(0, _GAMMA))
-    return replace(view, grey=np.rint(255 * shades).astype(np.uint8))

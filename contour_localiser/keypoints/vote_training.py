@@ -8,25 +8,23 @@ import numpy as np
 from contour_localiser.keypoints import masks
 from contour_localiser.keypoints.boosting import gentle_boost
 from contour_localiser.keypoints.codebook import Codebook, build_codebook
-from contour_localiser.keypoints.detector import MASK_CELL, Proposer, VoteDetector
+from contour_localiser.keypoints.detector import MASK_CELL, Labelling, Proposer, VoteDetector
+from contour_localiser.keypoints.evidence import Proposals
 from contour_localiser.keypoints.features import Keypoints, quick_keypoints
 from contour_localiser.keypoints.graph import Graph
 from contour_localiser.keypoints.mean_field import fit_mean_field
-from contour_localiser.keypoints.progress import Progress, counted
-from contour_localiser.keypoints.report import Fitted, calibrate
+from contour_localiser.keypoints.progress import Progress, mapped
+from contour_localiser.keypoints.report import Trial, calibrate
 from contour_localiser.keypoints.scale_space import ScaleSpace
+from contour_localiser.keypoints.staging import Stage
 from contour_localiser.keypoints.template import Template
-from contour_localiser.keypoints.views import (
-    View,
-    background_view,
-    on_objects,
-    random_view,
-    restaged,
-)
+from contour_localiser.keypoints.views import View, on_objects, random_view
 from contour_localiser.keypoints.window_training import fit_aligner, fit_verifier
 from contour_localiser.settings.keypoints import TrainSettings
 
-_VIEWS, _HELD_OUT_VIEWS, _MOST_REPEATS = 640, 160, 16
+_VIEWS, _CLUTTER, _CLOSE_UPS = 600, 700, 1000
+_HELD_OUT_VIEWS, _HELD_OUT_CLUTTER = 220, 260
+_MOST_REPEATS = 16  # Views of one object, and of clutter for one picture.
 _ROUNDS, _DEPTH, _RATE = 200, 5, 0.25
 _MOST_NEGATIVES = 250_000
 
@@ -37,15 +35,16 @@ def train_votes(
     template: Template,
     settings: TrainSettings,
     progress: Progress,
-) -> tuple[VoteDetector, Fitted]:
+) -> tuple[VoteDetector, Trial]:
     """Learn from random views of `pictures`, and fit the MRF and thresholds on `held_out`."""
     rng = np.random.default_rng(settings.seed)
-    views = _views(pictures, _VIEWS, template, settings.working_size, rng)
-    checks = _views(held_out, _HELD_OUT_VIEWS, template, settings.working_size, rng)
-    found = [
-        quick_keypoints(ScaleSpace(view.grey))
-        for view in counted(views + checks, "keypoints", progress)
-    ]
+    size = settings.working_size
+    views = _views(pictures, _VIEWS, _CLUTTER, template, size, rng)
+    checks = _views(held_out, _HELD_OUT_VIEWS, _HELD_OUT_CLUTTER, template, size, rng)
+    close_ups = _views(pictures, _CLOSE_UPS, 0, template, size, rng)
+    found = mapped(
+        lambda view: quick_keypoints(ScaleSpace(view.grey)), views + checks, "keypoints", progress
+    )
     keypoints, check_keypoints = found[: len(views)], found[len(views) :]
 
     on = np.concatenate(on_objects(views, keypoints))
@@ -60,9 +59,9 @@ def train_votes(
         [trees.confidence(points.descriptors) for points in check_keypoints],
         truths,
     )
-    aligner = fit_aligner([view for view in views if view.outlines], template, rng, progress)
+    aligner = fit_aligner(close_ups, template, rng, progress)
     proposer = Proposer(template, trees, field, _codebook(views, keypoints, rng), aligner)
-    verifier = fit_verifier(views, keypoints, proposer, rng, progress)
+    verifier = fit_verifier(views, keypoints, close_ups, proposer, rng, progress)
     detector = VoteDetector(
         proposer, verifier, np.array([1.0, 0.0]), settings.working_size / template.size, 1.0
     )
@@ -72,18 +71,21 @@ def train_votes(
 def _views(
     pictures: Sequence[View],
     count: int,
+    clutter: int,
     template: Template,
     working_size: float,
     rng: np.random.Generator,
 ) -> list[View]:
-    """About `count` views of objects, spread evenly over them, and at most as many of none."""
-    objects = [(picture, k) for picture in pictures for k in range(len(picture.outlines))]
-    empty = [picture for picture in pictures if not picture.outlines]
+    """Up to `count` views of objects, and `clutter` of none. With no clutter, they are close."""
+    stage, context = Stage(pictures, rng), 1.0 if clutter else 0.35
+    objects = [picture for picture in pictures if picture.outlines]
     chosen = np.resize(rng.permutation(len(objects)), min(count, _MOST_REPEATS * len(objects)))
-    views = [random_view(*objects[k], template.size, working_size, rng) for k in chosen]
-    views = [restaged(view, empty, rng) for view in views]
-    shown = rng.permutation(len(empty))[:count]
-    return views + [background_view(empty[k], working_size, rng) for k in shown]
+    views = [
+        stage.restaged(random_view(objects[k], template.size, working_size, context, rng))
+        for k in chosen
+    ]
+    clutter = min(clutter, _MOST_REPEATS * len(pictures))
+    return views + [stage.clutter(template, working_size) for _ in range(clutter)]
 
 
 def _codebook(
@@ -105,15 +107,22 @@ def _calibrated(
     views: Sequence[View],
     keypoints: Sequence[Keypoints],
     progress: Progress,
-) -> tuple[VoteDetector, Fitted]:
+) -> tuple[VoteDetector, Trial]:
     """Fit the odds and the mask's threshold to views that nothing else was trained on."""
-    proposer, proposals, covers, truths = detector.proposer, [], [], []
-    for view, points in zip(counted(views, "calibration", progress), keypoints, strict=True):
-        labelling = proposer.label(points)
-        proposals.append(detector.rank(proposer.candidates(ScaleSpace(view.grey), labelling)))
-        if view.outlines:
-            covers.append(labelling.cover(view.size, 1.0, MASK_CELL))
-            truths.append(masks.at_cells(view.truth(), MASK_CELL))
-    calibration, rates = calibrate(views, proposals, detector.template)
+    proposer = detector.proposer
+
+    def tried(k: int) -> tuple[Labelling, Proposals]:
+        labelling = proposer.label(keypoints[k])
+        return labelling, detector.rank(proposer.candidates(ScaleSpace(views[k].grey), labelling))
+
+    labellings, proposals = zip(
+        *mapped(tried, range(len(views)), "calibration", progress), strict=True
+    )
+    shown = [k for k, view in enumerate(views) if view.outlines]
+    covers = [labellings[k].cover(views[k].size, 1.0, MASK_CELL) for k in shown]
+    truths = [masks.at_cells(views[k].truth(), MASK_CELL) for k in shown]
+    outlines = [detector.template.outlines(each.shapes) for each in proposals]
+    calibration = calibrate(views, outlines, [each.log_odds[:, None] for each in proposals])
     threshold, mask_iou = masks.best_threshold(covers, truths)
-    return replace(detector, calibration=calibration, mask_threshold=threshold), (*rates, mask_iou)
+    trial = Trial(views, [each.calibrated(calibration) for each in proposals], mask_iou)
+    return replace(detector, calibration=calibration, mask_threshold=threshold), trial

@@ -31,6 +31,12 @@ class Votes:
         """The weight of the votes that agree with each pose, under an Epanechnikov kernel."""
         return self._densities(*self._queries(centres, poses)).astype(np.float64)
 
+    def crowd(self, centres: Complexes, poses: Complexes) -> Floats:
+        """The weight of the votes near each pose's centre, whatever size and angle they claim."""
+        queries, spans = self._queries(centres, poses)
+        queries[:, -1] = 0
+        return self._densities(queries, spans).astype(np.float64)
+
     def clusters(self, most: int) -> tuple[Complexes, Complexes]:
         """The mean centres and poses of the `most` densest clusters, densest first."""
         found, count = np.zeros((most, 5), np.float32), 0

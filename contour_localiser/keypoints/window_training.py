@@ -1,15 +1,17 @@
-"""Fit the linear maps that align and score the window."""
+"""Fit the linear maps that align the window, and the network that scores it."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from contour_localiser.geometry.class_shape import Complexes
 from contour_localiser.geometry.shapes import RIGID, Floats
 from contour_localiser.keypoints import linear
 from contour_localiser.keypoints.detector import Proposer, candidate_count
 from contour_localiser.keypoints.features import Keypoints
-from contour_localiser.keypoints.progress import Progress, counted
+from contour_localiser.keypoints.network import Network, fit_network
+from contour_localiser.keypoints.progress import Progress, counted, mapped
 from contour_localiser.keypoints.scale_space import ScaleSpace
 from contour_localiser.keypoints.template import Template
 from contour_localiser.keypoints.views import View
@@ -17,7 +19,8 @@ from contour_localiser.keypoints.window import Aligner, Window, corrected, corre
 
 _SPREADS = (0.13, 0.08, 0.04)  # Of each stage's starting error: shift in sizes, log scale, radians.
 _SAMPLES = 12_000
-_RIDGE, _DEFORM_RIDGE, _VERIFIER_PENALTY = 0.01, 0.1, 3.0
+_RIDGE, _DEFORM_RIDGE = 0.01, 0.1
+_RANDOM_POSES = 16
 _WRONG = 0.45  # A candidate that overlaps every object by less than this is a negative.
 
 
@@ -50,31 +53,50 @@ def fit_aligner(
 def fit_verifier(
     views: Sequence[View],
     keypoints: Sequence[Keypoints],
+    close_ups: Sequence[View],
     proposer: Proposer,
     rng: np.random.Generator,
     progress: Progress,
+) -> Network:
+    """Tell aligned objects from the proposer's own mistakes. `close_ups` only add objects."""
+    shown, seed = [*views, *close_ups], int(rng.integers(2**32))
+
+    def examples(k: int) -> tuple[NDArray[np.float16], NDArray[np.float16]]:
+        view, draws, space = shown[k], np.random.default_rng([seed, k]), ScaleSpace(shown[k].grey)
+        none = np.zeros((0, proposer.aligner.window.length))
+        right = _aligned_objects(space, view, proposer, draws) if view.outlines else none
+        wrong = _mistakes(space, view, keypoints[k], proposer, draws) if k < len(views) else none
+        return right.astype(np.float16), wrong.astype(np.float16)
+
+    found = mapped(examples, range(len(shown)), "hard examples", progress)
+    right, wrong = map(np.vstack, zip(*found, strict=True))
+    return fit_network(right, wrong, rng, progress)
+
+
+def _mistakes(
+    space: ScaleSpace, view: View, points: Keypoints, proposer: Proposer, rng: np.random.Generator
 ) -> Floats:
-    """Tell aligned objects from the proposer's own mistakes."""
-    template, aligner = proposer.template, proposer.aligner
-    right, wrong = [], []
-    for view, points in zip(counted(views, "verification", progress), keypoints, strict=True):
-        space = ScaleSpace(view.grey)
-        votes = proposer.votes(proposer.label(points), view.source)
-        centres, poses = votes.clusters(candidate_count(votes))
-        # Random poses stand in for the mistakes that other scenes will bring.
-        spots = rng.random((8, 2)) * view.size @ [1, 1j]
-        sizes = min(view.size) / template.size * rng.uniform(0.15, 0.6, 8)
-        centres = np.append(centres, spots)
-        poses = np.append(poses, sizes * np.exp(2j * np.pi * rng.random(8)))
-        centres, poses, features = aligner.align(space, centres, poses, template.size)
-        wrong.append(features[best_overlaps(template, view, centres, poses) < _WRONG])
-        if len(view.outlines):
-            chosen = np.full(4, view.focus)
-            errors = rng.normal(0, 0.04, (len(chosen), 4))
-            start = corrected(view.centres[chosen], view.poses[chosen], errors, template.size)
-            right.append(aligner.window.describe(space, *start))
-    positive = np.repeat([True, False], [sum(map(len, right)), sum(map(len, wrong))])
-    return linear.fit_logistic(np.vstack(right + wrong), positive, _VERIFIER_PENALTY)
+    """The windows of aligned clusters of votes, and of aligned random poses, that miss."""
+    template, votes = proposer.template, proposer.votes(proposer.label(points), view.source)
+    centres, poses = votes.clusters(candidate_count(votes))
+    # The aligner pulls random poses onto whatever looks most like the class.
+    count = _RANDOM_POSES // (2 if view.outlines else 1)
+    spots = rng.random((count, 2)) * view.size @ [1, 1j]
+    sizes = min(view.size) / template.size * np.exp(rng.uniform(-2.1, -0.5, count))
+    centres = np.append(centres, spots)
+    poses = np.append(poses, sizes * np.exp(2j * np.pi * rng.random(count)))
+    centres, poses, features = proposer.aligner.align(space, centres, poses, template.size)
+    return features[best_overlaps(template, view, centres, poses) < _WRONG]
+
+
+def _aligned_objects(
+    space: ScaleSpace, view: View, proposer: Proposer, rng: np.random.Generator
+) -> Floats:
+    """The windows of a view's object, a little off its label as an aligned candidate is."""
+    chosen = np.full(6, view.focus)
+    errors = rng.normal(0, 0.045, (len(chosen), 4))
+    start = corrected(view.centres[chosen], view.poses[chosen], errors, proposer.template.size)
+    return proposer.aligner.window.describe(space, *start)
 
 
 def best_overlaps(template: Template, view: View, centres: Complexes, poses: Complexes) -> Floats:

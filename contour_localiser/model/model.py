@@ -4,17 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from contour_localiser.errors import InputError
 from contour_localiser.files import PathLike
 from contour_localiser.geometry.dynamics import Dynamics
 from contour_localiser.geometry.plane import Plane
 from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.symmetry import ROUND
+from contour_localiser.model.detector import Detector
 from contour_localiser.model.view import View
 from contour_localiser.stored import Stored
 
 MAX_VIEWS = 64
+MAX_NAME = 200
 _SMALL_RADIUS = 20  # px
 _FEW_EDGES = 0.5
+
+
+def check_name(name: object) -> None:
+    """Refuse what cannot be a target's name."""
+    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME or not name.isprintable():
+        raise InputError(f"a name is 1 to {MAX_NAME} printable characters, got {name!r:.80}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +32,7 @@ class Model(Stored):
 
     plane: the metric plane of the first view, if the target's size is known.
     dynamics: how the target moves, if that has been learnt.
+    detector: finds the target by its keypoints, if one has been trained.
     """
 
     name: str
@@ -30,10 +40,18 @@ class Model(Stored):
     prior: Prior
     plane: Plane | None = None
     dynamics: Dynamics | None = None
+    detector: Detector | None = None
 
     def __post_init__(self) -> None:
         self._require(isinstance(self.name, str), "its name is not text")
         self._require(0 < len(self.views) <= MAX_VIEWS, f"it needs 1 to {MAX_VIEWS} views")
+        if self.detector:
+            self._require(self.detector.view < len(self.views), "its detector's view is missing")
+
+    @property
+    def is_class(self) -> bool:
+        """Whether this is a trained class, whose outline is searched for only where votes fall."""
+        return bool(self.detector and self.detector.alone)
 
     @property
     def width(self) -> float | None:
@@ -56,6 +74,7 @@ class Model(Stored):
             "outline": "closed" if view.outline.closed else "open",
             "size_px": [round(float(side), 1) for side in extent],
             "width_m": self.width,
+            **(self.plane.summary() if self.plane else {}),
             "control_points": len(view.outline.control_points),
             "symmetry": "round" if turns == ROUND else f"{turns}-fold" if turns > 1 else "none",
             "edge_share": round(view.edge_share, 2),
@@ -67,10 +86,15 @@ class Model(Stored):
             "max_tilt_deg": settings.max_tilt,
             "region": list(settings.region) or None,
             "cover_shapes": sum(len(view.cover.fine) for view in self.views),
+            "deformation_modes": len(view.template.modes),
+            "detector": self.detector.preset if self.detector else None,
+            **(self.detector.report.summary() if self.detector else {}),
         }
 
     def warnings(self) -> list[str]:
         """What makes this model weak, one line each."""
+        if self.detector and self.detector.alone:
+            return self.detector.report.warnings()
         view, warnings = self.views[0], []
         if view.edge_share < _FEW_EDGES:
             warnings.append(
@@ -87,4 +111,4 @@ class Model(Stored):
                 f"the outline is symmetric ({self.summary()['symmetry']}), "
                 "so only the markings inside it can tell its rotation"
             )
-        return warnings
+        return warnings + (self.plane.warnings() if self.plane else [])

@@ -21,7 +21,7 @@ class TrainSettings(Settings):
         0.2, "Share of the pictures kept aside to fit thresholds and to report.", low=0.05, high=0.5
     )
     rounds: int = setting(400, "Paper: rounds of GentleBoost.", low=1, high=5000)
-    modes: int = setting(6, "Most deformation modes of the outline.", low=0, high=16)
+    modes: int = setting(8, "Most deformation modes of the outline.", low=0, high=8)
     working_size: float = setting(
         110.0,
         "Frames are shrunk until a typical example is this large, as the root of its area. "

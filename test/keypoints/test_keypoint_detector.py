@@ -3,65 +3,27 @@ import json
 import cv2
 import numpy as np
 import pytest
+from keypoints.badges import BADGE, QUICK, filled, pictures, scene, trained
 
 from contour_localiser.errors import InputError, ModelError
-from contour_localiser.geometry import polygons
-from contour_localiser.geometry.class_shape import to_complex, to_points
 from contour_localiser.keypoints.masks import mask_iou
-from contour_localiser.keypoints.packing import pack, unpack
 from contour_localiser.keypoints.training import train_detector
-from contour_localiser.settings.keypoints import TrainSettings
-
-BADGE = np.array([[-45, -35], [50, -35], [50, 5], [10, 40], [-45, 40]], float)
-SPOTS = np.random.default_rng(0).uniform([-38, -28], [30, 22], (22, 2))
-QUICK = TrainSettings(working_size=70, rounds=40)
 
 
-def scene(seed, placements=(), size=(200, 170)):
-    """Clutter, and a spotted badge at each (centre, pose)."""
-    rng = np.random.default_rng(seed)
-    image = np.full(size[::-1], 120, np.uint8)
-    for _ in range(size[0] * size[1] // 900):
-        ends = rng.integers(0, size, (2, 2)).tolist()
-        cv2.line(image, *ends, int(rng.integers(60, 180)), int(rng.integers(1, 9)), cv2.LINE_AA)
-    outlines = []
-    for centre, pose in placements:
-        outlines.append(to_points(centre + pose * to_complex(BADGE)))
-        polygons.fill(image, outlines[-1], 200)
-        for k, spot in enumerate(to_points(centre + pose * to_complex(SPOTS))):
-            radius = round((2 + k % 4) * abs(pose))
-            cv2.circle(image, np.rint(spot).astype(int).tolist(), radius, 30 * (k % 3), -1)
-    return cv2.GaussianBlur(image, (0, 0), 0.8), outlines
-
-
-def pictures(count=8):
-    placements = [[(90 + 3 * k + 85j, np.exp(0.7j * k))] for k in range(count)] + [[]] * 6
-    return zip(*(scene(k, each) for k, each in enumerate(placements)), strict=True)
-
-
-def filled(image, outline):
-    return polygons.fill(np.zeros_like(image), outline)
-
-
-@pytest.fixture(scope="module")
+@pytest.fixture
 def votes():
-    return train_detector(*pictures(), QUICK)
-
-
-@pytest.fixture(scope="module")
-def paper():
-    return train_detector(*pictures(), QUICK.changed(preset="paper"))
+    return trained().detector.keypoints
 
 
 @pytest.fixture(params=["votes", "paper"])
 def detector(request):
-    return request.getfixturevalue(request.param).detector
+    return trained(request.param).detector.keypoints
 
 
 def test_several_instances_are_found_at_any_angle_and_scale(votes):
     image, truths = scene(50, [(80 + 90j, 0.75j), (300 + 150j, -1.5), (110 + 240j, 1)], (420, 320))
-    proposals = votes.detector.detect(image).proposals
-    found = votes.detector.template.outlines(proposals.shapes[proposals.probabilities > 0.5])
+    proposals = votes.detect(image).proposals
+    found = votes.template.outlines(proposals.shapes[proposals.probabilities > 0.5])
     assert len(found) == 3
     for truth in truths:
         assert max(mask_iou(filled(image, each), filled(image, truth)) for each in found) > 0.85
@@ -70,7 +32,7 @@ def test_several_instances_are_found_at_any_angle_and_scale(votes):
 
 def test_clutter_alone_is_not_here(votes):
     for seed in range(60, 65):
-        assert (votes.detector.detect(scene(seed)[0]).proposals.probabilities < 0.5).all()
+        assert (votes.detect(scene(seed)[0]).proposals.probabilities < 0.5).all()
 
 
 def test_the_mask_and_the_labels_cover_the_object(detector):
@@ -82,13 +44,6 @@ def test_the_mask_and_the_labels_cover_the_object(detector):
     assert np.hypot(*(found.proposals.shapes[0, :2] - [130, 100])) < 20
 
 
-def test_the_report_is_of_the_held_out_part(votes):
-    report = votes.report
-    assert (report.examples, report.held_out, report.backgrounds) == (8, 2, 6)
-    assert report.found > 0.9
-    assert report.iou > 0.85
-
-
 @pytest.mark.parametrize("shape", [(1, 1), (1, 900), (900, 2), (7, 9, 3), (240, 320)])
 def test_blank_and_tiny_frames_give_empty_results(detector, shape):
     found = detector.detect(np.full(shape, 90, np.uint8))
@@ -97,36 +52,27 @@ def test_blank_and_tiny_frames_give_empty_results(detector, shape):
     assert not found.mask.any()
 
 
-def test_a_seed_repeats_the_training_and_progress_completes(votes):
-    reports = []
-    again = train_detector(*pictures(), QUICK, progress=lambda *report: reports.append(report))
-    arrays, values = pack(again.detector)
-    assert values == pack(votes.detector)[1]
-    assert all(np.array_equal(arrays[name], each) for name, each in pack(votes.detector)[0].items())
-    assert {stage for stage, done, total in reports if done == total} == {r[0] for r in reports}
-
-
 def test_a_packed_detector_finds_the_same(detector):
-    arrays, values = pack(detector)
+    arrays, values = detector.pack()
     image, _ = scene(52, [(100 + 80j, 1)])
-    found = unpack(arrays, json.loads(json.dumps(values))).detect(image).proposals
+    found = detector.unpack({**arrays, **json.loads(json.dumps(values))}).detect(image).proposals
     assert len(found)
     assert np.array_equal(found.shapes, detector.detect(image).proposals.shapes)
 
 
 def test_every_entry_is_required_and_checked(detector):
-    arrays, values = pack(detector)
+    arrays, values = detector.pack()
     for name, array in arrays.items():
         rest = {key: each for key, each in arrays.items() if key != name}
         for bad in (array[None], array.astype(complex), array.astype(str), array.tolist()):
             with pytest.raises(ModelError):
-                unpack({**rest, name: bad}, values)
+                detector.unpack({**rest, name: bad, **values})
         with pytest.raises(ModelError, match="lacks"):
-            unpack(rest, values)
+            detector.unpack({**rest, **values})
     for name in values:
         for bad in (None, "text", [1], float("nan"), 10**400):
             with pytest.raises(ModelError):
-                unpack(arrays, {**values, name: bad})
+                detector.unpack({**arrays, **values, name: bad})
 
 
 @pytest.mark.parametrize(
@@ -147,9 +93,9 @@ def test_every_entry_is_required_and_checked(detector):
     ],
 )
 def test_damage_that_would_mislead_a_kernel_is_refused(votes, name, damage):
-    arrays, values = pack(votes.detector)
+    arrays, values = votes.pack()
     with pytest.raises(ModelError, match="damaged"):
-        unpack({**arrays, f"proposer.{name}": damage(arrays[f"proposer.{name}"])}, values)
+        votes.unpack({**arrays, f"proposer.{name}": damage(arrays[f"proposer.{name}"]), **values})
 
 
 def test_bad_examples_are_named():
@@ -163,12 +109,3 @@ def test_bad_examples_are_named():
         train_detector(images, [[BADGE * 0], *outlines[1:]], names=names)
     with pytest.raises(InputError, match="too little texture"):
         train_detector([image * 0 for image in images], outlines, QUICK)
-
-
-def test_tracked_outlines_train_without_backgrounds():
-    images, outlines = (each[:8] for each in pictures())
-    detector = train_detector(images, outlines, QUICK, corresponding=True).detector
-    image, [truth] = scene(53, [(100 + 80j, -0.9j)])
-    proposals = detector.detect(image).proposals
-    assert proposals.probabilities[0] > 0.5
-    assert detector.template.outlines(proposals.shapes[0]) == pytest.approx(truth, abs=4)

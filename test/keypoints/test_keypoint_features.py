@@ -5,9 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contour_localiser.keypoints.features import quick_keypoints
-from contour_localiser.keypoints.scale_space import ScaleSpace
+from contour_localiser.keypoints.scale_space import TONES, ScaleSpace
 
 Y, X = np.mgrid[:129, :129]
+
+
+def encoded(tones):
+    return np.rint(np.interp(tones, TONES, np.arange(256))).astype(np.uint8)
 
 
 def texture(seed):
@@ -17,8 +21,8 @@ def texture(seed):
 
 @given(st.floats(2.5, 9), st.sampled_from([0.7, 1.0, 1.5]))
 def test_a_blob_is_found_at_its_place_and_scale(sigma, zoom):
-    image = 20 + 200 * np.exp(-((X - 60.3) ** 2 + (Y - 70.6) ** 2) / (2 * sigma**2))
-    places, scales = ScaleSpace(np.rint(image).astype(np.uint8), zoom).blobs(1000)
+    image = 100 + 150 * np.exp(-((X - 60.3) ** 2 + (Y - 70.6) ** 2) / (2 * sigma**2))
+    places, scales = ScaleSpace(encoded(image), zoom).blobs(1000)
     nearest = np.abs(places - (60.3 + 70.6j)).argmin()
     assert abs(places[nearest] - (60.3 + 70.6j)) < 0.1 * sigma
     # A difference of Gaussians is named by the smaller of the two.
@@ -28,14 +32,14 @@ def test_a_blob_is_found_at_its_place_and_scale(sigma, zoom):
 @given(st.floats(-np.pi, np.pi))
 def test_the_orientation_is_the_gradients(angle):
     ramp = np.rint(128 + 1.3 * ((X - 64) * np.cos(angle) + (Y - 64) * np.sin(angle)))
-    _, found = ScaleSpace(ramp.astype(np.uint8)).orientations(np.array([64 + 64j]), np.array([3.0]))
+    _, found = ScaleSpace(encoded(ramp)).orientations(np.array([64 + 64j]), np.array([3.0]))
     assert abs(np.angle(np.exp(1j * (found - angle)))).max() < np.radians(2)
 
 
 def test_histograms_follow_their_definition():
     image, columns, rows, fineness = texture(0), 5, 3, 3
     found = ScaleSpace(image).histograms(np.array([60 + 50j]), np.array([3 + 0j]), 5, 3, 3)[0]
-    patch = cv2.GaussianBlur(image.astype(np.float32), (7, 7), 0.75**0.5)[45:56, 52:69]
+    patch = cv2.GaussianBlur(TONES[image], (7, 7), 0.75**0.5)[45:56, 52:69]
     expected = np.zeros((rows, columns, 8))
     for y, x, row, column, k in np.ndindex(rows * fineness, columns * fineness, rows, columns, 8):
         g = complex(patch[y + 1, x + 2] - patch[y + 1, x], patch[y + 2, x + 1] - patch[y, x + 1])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from contour_localiser.geometry import shapes as shape_space
+from contour_localiser.geometry.habits import Habits
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.settings import PriorSettings
 from contour_localiser.stored import Stored
@@ -22,10 +23,13 @@ class Prior(Stored):
     standard deviations. The shape space pins whatever it does not free.
 
     picture_size: the taught picture's (width, height), which scale is relative to.
+    habits: if learnt, they stand in for the distribution of rotation and skew, and for any bound
+        on scale that the user left open.
     """
 
     settings: PriorSettings
     picture_size: tuple[int, int]
+    habits: Habits | None = None
 
     def __post_init__(self) -> None:
         sides = self.picture_size
@@ -47,6 +51,10 @@ class Prior(Stored):
 
     @property
     def max_skew(self) -> float:
+        return self.habits.max_skew if self.habits and self.freedom > 4 else self._wide_skew
+
+    @property
+    def _wide_skew(self) -> float:
         return math.tan(math.radians(self.settings.max_tilt) / 2) ** 2 if self.freedom > 4 else 0.0
 
     def scales(self, size: tuple[int, int]) -> tuple[float, float]:
@@ -58,6 +66,9 @@ class Prior(Stored):
         if self.freedom < 4:
             return 1.0, 1.0
         low, high = self.settings.scales
+        if self.habits:
+            low = min(self.habits.min_scale, self.settings.max_scale or math.inf)
+            high = max(self.habits.max_scale, self.settings.min_scale)
         ratio = max(size) / max(self.picture_size)
         return (
             self.settings.min_scale or low * min(ratio, 1),
@@ -79,11 +90,15 @@ class Prior(Stored):
         middle, half = self.rotations
         x, y, scale, turn, tilt, direction = rng.random((6, count))
         skew = self.max_skew * np.sqrt(-np.log1p(tilt * math.expm1(-2)) / 2)
+        skew = skew * np.exp(2j * np.pi * direction)
+        if self.habits:
+            turn, learnt = self.habits.sample(count, rng)
+            skew = learnt * (self.freedom > 4)
         return shape_space.assemble(
             np.column_stack([left + x * (right - left), top + y * (bottom - top)]),
             low * (high / low) ** scale,
             middle + half * (2 * turn - 1),
-            skew * np.exp(2j * np.pi * direction),
+            skew,
         )
 
     def log_density(self, shapes: Floats, size: tuple[int, int]) -> Floats:
@@ -95,19 +110,30 @@ class Prior(Stored):
         left, top, right, bottom = self.box(size)
         low, high = self.scales(size)
         middle, half = self.rotations
-        tilt = np.abs(skew)
+        tilt, turn = np.abs(skew), (rotation - middle + np.pi) % (2 * np.pi) - np.pi
         inside = (
             (np.abs(shapes[..., 0] - (left + right) / 2) <= (right - left) / 2 + _SLACK)
             & (np.abs(shapes[..., 1] - (top + bottom) / 2) <= (bottom - top) / 2 + _SLACK)
             & (scale >= low * (1 - _SLACK))
             & (scale <= high * (1 + _SLACK))
-            & (np.abs((rotation - middle + np.pi) % (2 * np.pi) - np.pi) <= half + _SLACK)
+            & (np.abs(turn) <= half + _SLACK)
             & (tilt <= self.max_skew + _SLACK)
         )
-        spread = self.max_skew / 2
-        widths = (right - left, bottom - top, math.log(high / low), 2 * half)
-        volume = math.prod(width for width in widths if width > 0)
-        if spread:
-            volume *= -2 * math.pi * spread**2 * math.expm1(-2)
-        falloff = (tilt / spread) ** 2 / 2 if spread else 0.0
-        return np.where(inside, -math.log(volume) - falloff, -np.inf)
+        if self.habits:
+            across = 0.5 + turn / max(2 * half, 1e-9)
+            learnt = self.habits.log_density(across, skew, self.freedom > 4)
+            return np.where(inside, learnt - self._log_volume(size), -np.inf)
+        falloff = 2 * (tilt / self.max_skew) ** 2 if self.max_skew else 0.0
+        return np.where(inside, self.log_untilted(size) - falloff, -np.inf)
+
+    def log_untilted(self, size: tuple[int, int]) -> float:
+        """log f of an untilted shape, without any habits. Probabilities are calibrated to this."""
+        area = -math.pi / 2 * self._wide_skew**2 * math.expm1(-2)
+        return -self._log_volume(size) - math.log(area or 1)
+
+    def _log_volume(self, size: tuple[int, int]) -> float:
+        """Of the ranges of position, log scale and rotation."""
+        left, top, right, bottom = self.box(size)
+        low, high = self.scales(size)
+        widths = (right - left, bottom - top, math.log(high / low), 2 * self.rotations[1])
+        return math.log(math.prod(width for width in widths if width > 0))

@@ -1,4 +1,4 @@
-"""Make a model from one picture and the object's outline."""
+"""Make a model from one picture, and an outline that is given or clicked."""
 
 import argparse
 import math
@@ -6,6 +6,7 @@ import math
 from contour_localiser.cli import flags
 from contour_localiser.cli.console import complain, say
 from contour_localiser.settings import PriorSettings
+from contour_localiser.settings.pose import PlaneSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,12 +18,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="IMAGE",
         help="A picture; a video or a bag, with --frame; or an SVG or DXF drawing of the part.",
     )
-    place = parser.add_mutually_exclusive_group()
+    where = parser.add_argument_group("where the object is (by default, click round it)")
+    place = where.add_mutually_exclusive_group()
     place.add_argument(
         "--outline", type=flags.path, metavar="FILE", help="A COCO file, a LabelMe file or a mask."
     )
     place.add_argument(
         "--box", type=_box, metavar="X,Y,W,H", help="A box round the object, in pixels."
+    )
+    place.add_argument(
+        "--no-browser",
+        action="store_true",
+        help="Only print the address of the page to click in, as over SSH.",
     )
     parser.add_argument(
         "-o", "--output", type=flags.path, required=True, metavar="MODEL", help="The file to write."
@@ -51,14 +58,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Where to draw what was taught. Default: MODEL with the suffix .preview.png.",
     )
     flags.add_settings(parser, PriorSettings, "how the object may appear")
+    flags.add_settings(parser, PlaneSettings, "metric pose")
+    flags.add_calibration(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Teach, and write the model and its preview."""
     prior = flags.read_settings(arguments, PriorSettings)
+    plane = flags.read_settings(arguments, PlaneSettings)
 
     from contour_localiser import drawing
     from contour_localiser.api.teaching import teach
+    from contour_localiser.cli.clicking.asking import ask_outline
     from contour_localiser.io.destinations import check_destinations
     from contour_localiser.io.drawings import is_drawing
     from contour_localiser.io.pictures import write_image
@@ -69,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
     if image is None:
         arguments.usage_error("the following arguments are required: IMAGE")
     preview = arguments.preview or output.parent / f"{output.stem}.preview.png"
-    check_destinations([image, outline], files=[output, preview])
+    check_destinations([image, outline, arguments.calibration], files=[output, preview])
 
     model = teach(
         image,
@@ -81,6 +92,9 @@ def run(arguments: argparse.Namespace) -> int:
         frame=arguments.frame,
         topic=arguments.topic,
         prior=prior,
+        plane=plane,
+        camera=flags.read_camera(arguments),
+        ask=lambda picture: ask_outline(picture, browser=not arguments.no_browser),
     )
     write_image(preview, drawing.preview(model))
     model.save(output)

@@ -16,7 +16,8 @@ from contour_localiser.io.regions import Region
 _SIDE = 800  # px
 _DRAWN = 20  # Detections in a frame.
 _FILM = 300  # Frames.
-_APART = 8  # Frames of a video that are nearer than this look the same.
+_APART = 8  # Frames.
+_ALIKE = 16  # Grey levels.
 
 
 def jpeg(image: Image) -> str:
@@ -63,29 +64,35 @@ def _line(points: Floats, closed: bool) -> dict[str, Any]:
 
 
 class Worst:
-    """The `count` worst frames. Of a video's neighbouring frames, only the worse is kept."""
+    """The `count` worst frames. Of neighbouring frames that look alike, only the worse is kept."""
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._kept: dict[int, tuple[float, Shot]] = {}
+        self._kept: dict[int, tuple[float, Image, Shot]] = {}
 
-    def offer(self, number: int, badness: float, in_video: bool, shoot: Callable[[], Shot]) -> None:
+    def offer(self, number: int, badness: float, image: Image, shoot: Callable[[], Shot]) -> None:
         """Consider a frame; `shoot` is called only if it is kept."""
         kept = self._kept
-        rival = next((other for other in kept if in_video and number - other < _APART), None)
-        if rival is None and len(kept) >= self._count:
-            if not kept:
-                return
-            rival = min(kept, key=lambda other: kept[other][0])
-        if rival is not None:
+        mildest = min(kept, key=lambda other: kept[other][0], default=None)
+        rival = mildest if len(kept) >= self._count else None
+        if not self._count or (rival is not None and kept[rival][0] >= badness):
+            return
+        glance = np.asarray(cv2.resize(image, (24, 24)))
+        twins = (k for k in kept if number - k < _APART and _alike(kept[k][1], glance))
+        if (rival := next(twins, rival)) is not None:
             if kept[rival][0] >= badness:
                 return
             del kept[rival]
-        kept[number] = badness, shoot()
+        kept[number] = badness, glance, shoot()
 
     def entries(self) -> list[dict[str, Any]]:
         """Worst first."""
-        return [shot.entry() for _, shot in sorted(self._kept.values(), key=lambda kept: -kept[0])]
+        ranked = sorted(self._kept.values(), key=lambda kept: -kept[0])
+        return [shot.entry() for _, _, shot in ranked]
+
+
+def _alike(first: Image, second: Image) -> bool:
+    return first.shape == second.shape and cv2.absdiff(first, second).mean() < _ALIKE
 
 
 class Film:

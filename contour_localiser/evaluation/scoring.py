@@ -84,7 +84,7 @@ class Scorer:
             return Shot(frame, found, regions, f"{state}; {caption}" if state else caption)
 
         if frame.image.size:
-            self._worst.offer(number, badness, frame.stamp is not None, shoot)
+            self._worst.offer(number, badness, frame.image, shoot)
             if self._film:
                 self._film.offer(shoot)
 

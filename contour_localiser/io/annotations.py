@@ -16,7 +16,7 @@ from contour_localiser.io.masks import mask_pairs, read_mask
 from contour_localiser.io.paths import PictureSearch, folded, listed, portable, reading
 from contour_localiser.io.regions import Labelled, Region
 
-__all__ = ["Labelled", "Region", "read_labels", "read_outline"]
+__all__ = ["Labelled", "Region", "read_all_labels", "read_labels", "read_outline"]
 
 MAX_BYTES = 2**30
 
@@ -58,12 +58,21 @@ def read_labels(path: PathLike, category: str | None = None) -> list[Labelled]:
     categories need `category`, except in masks, where each value may be an instance.
     """
     with reading(path) as file:
-        labels, named = _read_folder(file) if file.is_dir() else (_read_json(file), True)
+        labels, named = read_all_labels(path)
         if not any(item.regions for item in labels):
             raise InputError(f"{path} holds no COCO, LabelMe or mask labels that mark an object")
         if named or category is not None:
             labels = _of_category(labels, category, file)
         return [item.aligned(item.path) if item.path.is_file() else item for item in labels]
+
+
+def read_all_labels(path: PathLike) -> tuple[list[Labelled], bool]:
+    """As `read_labels`, with every category, and whether the categories have names.
+
+    The labels need not mark any object, and are not yet turned with their pictures.
+    """
+    with reading(path) as file:
+        return _read_folder(file) if file.is_dir() else (_read_json(file), True)
 
 
 def _read_folder(folder: Path) -> tuple[list[Labelled], bool]:

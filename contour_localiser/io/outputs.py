@@ -40,6 +40,7 @@ class Outputs(ExitStack):
 
     inputs: files besides the source's that must not be overwritten.
     names, node: the targets' names, and the node whose topics the bag has.
+    keypoints: whether overlays show a class model's keypoints.
     """
 
     def __init__(
@@ -49,9 +50,11 @@ class Outputs(ExitStack):
         inputs: Iterable[Path],
         names: Sequence[str],
         node: str,
+        keypoints: bool = False,
     ) -> None:
         super().__init__()
         self._wanted, self._stems = wanted, _stems(source)
+        self._keypoints = keypoints
         self._overlay_kind = _overlay_kind(wanted.overlay, source)
         self._streamed = wanted.uses_stdout or _is_stream(wanted.jsonl)
         self._check([source.path, *source.files, *inputs])
@@ -72,11 +75,11 @@ class Outputs(ExitStack):
         if masks:
             pictures.write_image(self._file(masks, frame.name, ".png"), result.instances())
         if self._add_picture:
-            self._add_picture(drawing.overlay(frame.image, result))
+            self._add_picture(drawing.overlay(frame.image, result, self._keypoints))
         elif overlay:
             single = self._overlay_kind == "picture"
             file = overlay if single else self._file(overlay, frame.name, ".jpg")
-            pictures.write_image(file, drawing.overlay(frame.image, result))
+            pictures.write_image(file, drawing.overlay(frame.image, result, self._keypoints))
         if self._add_messages:
             self._add_messages(frame, result)
         if self._lines:

@@ -22,6 +22,14 @@ class EvaluationSettings(Settings):
 
 
 @dataclass(frozen=True)
+class SpreadSettings(Settings):
+    """How several sources are worked through. No result depends on these."""
+
+    jobs: int = setting(1, "Sources that are scored at once, each in a process.", low=1, high=1024)
+    resume: bool = setting(True, "Skip the sources that an interrupted run has finished.")
+
+
+@dataclass(frozen=True)
 class Metric:
     """One figure of a summary.
 

@@ -12,7 +12,7 @@ import numpy as np
 from contour_localiser.errors import InputError
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.io.bags.bag import Bag
-from contour_localiser.io.messages import CLOUD, read_cloud, read_outlines, stamp_ns
+from contour_localiser.io.messages import CLOUD, STATES, read_cloud, read_outlines, stamp_ns
 
 _ROUNDING = 1000  # ns by which a stamp may differ after a time as a float.
 
@@ -83,12 +83,12 @@ class Recording:
         try:
             rows, outlines = read_cloud(ranks[0]), read_outlines(lines[0])
             found = [
-                Sighting(names.get(target, f"target {target}"), probability, outline)
-                for (target, probability), outline in zip(
-                    rows[["target", "probability"]].tolist(), outlines, strict=True
+                Sighting(names.get(k, f"target {k}"), probability, outline, state=STATES[state])
+                for (k, probability, state), outline in zip(
+                    rows[["target", "probability", "state"]].tolist(), outlines, strict=True
                 )
             ]
-        except (ValueError, KeyError):
+        except (ValueError, LookupError, TypeError):
             return None
         sound = all(0 <= f.probability <= 1 and np.isfinite(f.outline).all() for f in found)
         return (found, time) if sound else None

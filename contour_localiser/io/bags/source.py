@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from contour_localiser.errors import InputError
 from contour_localiser.io import decoding
 from contour_localiser.io.bags.bag import Bag
+from contour_localiser.io.bags.recorded import result_nodes
 from contour_localiser.io.frames import Frame, Pending, Source, numbered
-from contour_localiser.io.messages import IMAGE, stamp_ns
+from contour_localiser.io.messages import IMAGE, OUTPUTS, stamp_ns
 
 if TYPE_CHECKING:
     from contour_localiser.io.bags.storage import Record
@@ -18,6 +20,24 @@ logger = logging.getLogger(__name__)
 
 COMPRESSED = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+
+
+@dataclass(frozen=True, eq=False)
+class BagFrame(Frame):
+    """recorded_ns: when the bag took the message, by the recorder's clock."""
+
+    recorded_ns: int = 0
+
+
+def camera_topics(bag: Bag) -> list[str]:
+    """The bag's image topics, without the masks and overlays that a node published."""
+    drawn = {f"{node}/{output}" for node in result_nodes(bag) for output in OUTPUTS}
+    images = _of_type(bag, IMAGE, COMPRESSED)
+    return [topic for topic in images if topic.removesuffix("/compressed") not in drawn]
+
+
+def _of_type(bag: Bag, *types: str) -> list[str]:
+    return sorted(name for name, topic in bag.topics.items() if topic.type in types and topic.count)
 
 
 class BagSource(Source):
@@ -32,20 +52,16 @@ class BagSource(Source):
         self.info_topic = self._info_topic()
         self.length = bag.topics[self.topic].count
 
-    def _of_type(self, *types: str) -> list[str]:
-        topics = self.bag.topics.items()
-        return sorted(name for name, topic in topics if topic.type in types and topic.count)
-
     def _image_topic(self, wanted: str | None) -> str:
-        topics = self._of_type(IMAGE, COMPRESSED)
+        topics = _of_type(self.bag, IMAGE, COMPRESSED)
         if not topics:
             raise InputError(f"{self.path} holds no sensor_msgs Image or CompressedImage messages")
         choices = ", ".join(topics)
         if not wanted:
-            if len(topics) > 1:
-                raise InputError(
-                    f"{self.path} has several image topics; choose one with --topic: {choices}"
-                )
+            topics = camera_topics(self.bag)
+            if len(topics) != 1:
+                has = "several image topics" if topics else "only a node's images"
+                raise InputError(f"{self.path} has {has}; choose one with --topic: {choices}")
             return topics[0]
         for ending in ("", "/compressed"):
             for topic in topics:
@@ -55,13 +71,13 @@ class BagSource(Source):
 
     def _info_topic(self) -> str | None:
         """The `camera_info` beside the images, or the only one in a bag of one camera."""
-        infos = self._of_type(CAMERA_INFO)
+        infos = _of_type(self.bag, CAMERA_INFO)
         raw = self.topic.removesuffix("/compressed")
         for place in (raw.rpartition("/")[0], raw):
             for topic in infos:
                 if topic.strip("/") == f"{place}/camera_info".strip("/"):
                     return topic
-        alone = len(infos) == len(self._of_type(IMAGE, COMPRESSED)) == 1
+        alone = len(infos) == len(camera_topics(self.bag)) == 1
         return infos[0] if alone else None
 
     def _pending(self) -> Iterator[Pending]:
@@ -83,7 +99,8 @@ class BagSource(Source):
             raise InputError(f"frame {name} of {self.path}: {error}") from error
         # Some drivers leave the stamp at zero; the time of recording then orders the frames.
         stamp = stamp_ns(message.header) or record.time
-        return Frame(name, image, stamp / 10**9, self._info(info), stamp, message.header.frame_id)
+        header = stamp, message.header.frame_id
+        return BagFrame(name, image, stamp / 10**9, self._info(info), *header, record.time)
 
     def _info(self, record: "Record | None") -> Any:
         try:

@@ -9,6 +9,7 @@ from typing import Any, Final
 from contour_localiser.errors import OutputError
 from contour_localiser.files import replacing
 from contour_localiser.finder.results import Result
+from contour_localiser.finder.selection import Selector
 from contour_localiser.io.bags.bag import typestore
 from contour_localiser.io.frames import Frame
 from contour_localiser.io.libraries import needing
@@ -47,11 +48,17 @@ def writing_bag(
         raise OutputError(f"cannot write {path}: {error.strerror or error}") from error
 
 
+def result_stamp(frame: Frame, index: int) -> int:
+    """The stamp in nanoseconds of the results of a source's readable frame number `index`."""
+    seconds = index / DEFAULT_RATE if frame.stamp is None else frame.stamp
+    return max(round(seconds * 10**9) if frame.stamp_ns is None else frame.stamp_ns, 0)
+
+
 class _Recorder:
     def __init__(self, writer: Any, names: Sequence[str], node: str) -> None:
         self._writer, self._names, self._store = writer, names, typestore()
         self._messages = Messages(self._store.types.__getitem__)
-        self._count = 0
+        self._count, self._selector, self._last = 0, Selector(), (0, (0, 0))
         self._links = {
             name: writer.add_connection(f"/{node}/{name}", kind, typestore=self._store)
             for name, kind in OUTPUTS.items()
@@ -62,14 +69,17 @@ class _Recorder:
         )
 
     def add(self, frame: Frame, result: Result) -> None:
-        seconds = self._count / DEFAULT_RATE if frame.stamp is None else frame.stamp
-        stamp = max(round(seconds * 10**9) if frame.stamp_ns is None else frame.stamp_ns, 0)
+        stamp = result_stamp(frame, self._count)
+        if stamp < self._last[0] or result.size != self._last[1]:
+            self._selector.reset()
+        self._last = stamp, result.size
         if not self._count:
             self._write(self._targets, stamp, self._messages.targets(self._names))
         header = self._messages.header(stamp, frame.frame_id or "camera")
-        answer = Answer(header, frame.image, result, 0 if result else None)
+        answer = Answer(header, frame.image, result, self._selector.select(result, "", stamp))
         for name, link in self._links.items():
-            self._write(link, stamp, getattr(self._messages, name)(answer))
+            if (message := getattr(self._messages, name)(answer)) is not None:
+                self._write(link, stamp, message)
         self._count += 1
 
     def _write(self, link: Any, stamp: int, message: Any) -> None:

@@ -1,0 +1,1 @@
+"""Click round an object in the browser, to teach it."""

@@ -28,6 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--bag", "PATH", "The node's topics as a ROS 2 bag: a new folder, or a .mcap file."),
     ):
         outputs.add_argument(flag, type=flags.path, metavar=metavar, help=text)
+    outputs.add_argument(
+        "--show-keypoints",
+        action="store_true",
+        help="Draw a trained class's triangulation and keypoint labels in the overlay.",
+    )
     flags.add_calibration(parser)
     flags.add_settings(parser, Constraint, "what is known of metric poses")
 
@@ -69,7 +74,7 @@ def run(
     stop: BaseException | None = None
 
     inputs = [*arguments.models, *filter(None, [arguments.calibration])]
-    with Outputs(wanted, source, inputs, names, node) as outputs:
+    with Outputs(wanted, source, inputs, names, node, arguments.show_keypoints) as outputs:
         try:
             for entry in progress(source.entries(), source.length):
                 if not isinstance(entry, Frame):

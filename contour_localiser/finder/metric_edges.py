@@ -18,7 +18,6 @@ from contour_localiser.settings import PriorSettings
 
 FINEST = 0.8  # px between samples.
 _REACH = 4
-_POWER = 2
 _GRAIN = 32  # px: crops come in few sizes, so that their pyramids can be used again.
 _IN_PLACE = np.array([[0, 0, 1, 0, 0, 1, 0, 0]], np.float32)
 _OUT = np.array([0.0, 1.0])[:, None]
@@ -80,5 +79,5 @@ class Crop:
         fit = fitter.fit(self.pyramid, _IN_PLACE, fitting.Schedule(LINES, step), lines=True)
         lines = fit.lines[0]
         edges = points + (lines[fitting.OFFSET] + _OUT) * normals
-        weights = trust * lines[fitting.SEEN] * lines[fitting.STRENGTH] ** _POWER
+        weights = trust * lines[fitting.SEEN] * lines[fitting.STRENGTH] ** 4
         return Edges(camera.rays(edges[..., None].view(np.float64)), weights, float(fit.noises[0]))

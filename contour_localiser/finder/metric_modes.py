@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from contour_localiser.finder import metric_symmetry as symmetry
@@ -22,7 +23,7 @@ _UP = np.array([0.0, -1.0, 0.0])
 _CROSS = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 _MOST_LOOKS = 4
 _SETTLED = 0.15  # px: an outline that moved less than this is not measured again.
-_LEAST_SUPPORT = 0.05  # The lines' mean weight.
+_LEAST_WEIGHT, _LEAST_LINES = 0.005, 16
 _CONFLICT = 100.0  # Chi squared: a constraint is ten standard deviations from what is seen.
 _SAME = 4.0  # Chi squared between two fits that are one mode.
 _LEAST_PROBABILITY = 1e-3
@@ -48,7 +49,7 @@ def estimate(
     size = float(target.view.outline.size(linear_part(shape)))
     crop = Crop(image, found.outline, size)
     edges, pose = _settle(target, shape, size, crop, camera)
-    if edges.weights.mean() < _LEAST_SUPPORT:
+    if np.count_nonzero(edges.weights > _LEAST_WEIGHT) < _LEAST_LINES:
         raise NoPose("too little of its outline has a clear edge")
 
     ray, jacobian = tangent_map(pose)
@@ -63,7 +64,7 @@ def estimate(
     twins = [family.twin for family in families]
     starts = np.vstack([planar_poses(ray, jacobian @ target.twins[twin]) for twin in twins])
     fit = target.silhouette.fit(edges, starts, target.matches[twins].repeat(2, axis=0))
-    variance = pose_fitting.line_variance(edges, fit.misses[fit.costs.argmin()])
+    variance = pose_fitting.line_variance(edges, fit.misses[fit.costs.argmin()], size)
     if target.silhouette.round:
         most = math.pi if upright else 2 * math.pi / ROUND
         fit.poses[:] = [symmetry.spun(pose, toward, most) for pose in fit.poses]
@@ -145,16 +146,14 @@ def _distinct(fit: PoseFit, log_masses: Floats, covariances: Floats) -> dict[int
     for k in np.argsort(-masses).tolist():
         if masses[k] < _LEAST_PROBABILITY or len(kept) == _MOST_MODES:
             break
-        turns = [
-            np.cross(fit.poses[j, :, :3].T, fit.poses[k, :, :3].T).sum(axis=0) / 2 for j in kept
-        ]
-        if all(
-            turn @ np.linalg.solve(covariances[j, 3:, 3:], turn) > _SAME
-            or fit.poses[j, :, 1] @ fit.poses[k, :, 1] < 0
-            for j, turn in zip(kept, turns, strict=True)
-        ):
+        if not any(_same(fit.poses[j], fit.poses[k], covariances[j]) for j in kept):
             kept.append(k)
     return {k: float(masses[k]) for k in kept}
+
+
+def _same(pose: Floats, other: Floats, covariance: Floats) -> bool:
+    turn = cv2.Rodrigues(other[:, :3] @ pose[:, :3].T)[0][:, 0]
+    return bool(turn @ np.linalg.solve(covariance[3:, 3:], turn) < _SAME)
 
 
 def _in_frame(

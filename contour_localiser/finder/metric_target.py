@@ -13,7 +13,7 @@ from contour_localiser.geometry.symmetry import ROUND
 from contour_localiser.model.view import View
 
 _BEND = math.cos(math.radians(20))  # Blur moves an edge that turns by this much nearby.
-_BLUR = 1.0  # px
+_BLUR = 1.5  # px: how near that is.
 _RIGID = 0.03  # The most that a symmetry may stretch, and still count as a turn.
 
 
@@ -68,7 +68,9 @@ class Target:
 
     def trust(self, scale: float) -> Floats:
         """How much each line counts at a scale: little where blur has rounded a corner."""
-        return self._reliability * np.minimum(np.maximum(self._clearance * scale - _BLUR, 0.02) / 2, 1)
+        return self._reliability * np.minimum(
+            np.maximum(self._clearance * scale - _BLUR, 0.02) / 2, 1
+        )
 
     def has(self, view: View) -> bool:
         """Whether a view shows this plane. A drawing's views differ only in their shade."""

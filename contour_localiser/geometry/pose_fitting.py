@@ -23,9 +23,10 @@ _PIN = 1e6  # px^2 / rad^2, on the spin of a round outline.
 _WIDEST_TURN = 0.5  # rad: the prior's standard deviation where edges say nothing.
 _RUN = 8  # Neighbouring lines see the same pixels and the same background, so they err together.
 _RUNS = np.array([np.roll(np.arange(LINES) < _RUN, start) for start in range(0, LINES, 2)], float)
-_INFLATION = 1.2  # The runs are few, and the fit has taken up their slowest errors.
-_FLOOR = 0.03  # px: what each line errs by in ways that leave no misses.
-_SWELL = 0.03  # px: what all edges err by together, outward or inward.
+_INFLATION = 1.1  # The runs are few, and the fit has taken up their slowest errors.
+_FLOOR = 0.05  # px: what each line errs by in ways that leave no misses.
+_BLURRED = 52.0  # px: the size at which blur doubles the variance, by joining lines.
+_SWELL = 0.045  # px: what all edges err by together, outward or inward.
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,13 +126,17 @@ class Silhouette:
         return log_masses, covariances + swell * swell.transpose(0, 2, 1)
 
 
-def line_variance(edges: Edges, misses: Floats) -> float:
-    """The variance in square pixels that a line of weight 1 would have, were lines independent."""
+def line_variance(edges: Edges, misses: Floats, size: float) -> float:
+    """The variance in square pixels that a line of weight 1 would have, were lines independent.
+
+    It is the mean of two estimates, from single lines and from runs of them. `size` is the
+    outline's, in pixels.
+    """
     shares = edges.weights / (1 + (misses / (_CAUCHY * edges.noise)) ** 2)
     scores = shares * misses
     runs = _RUNS @ scores
-    squares = runs @ runs / _RUN + scores @ scores
-    return float(_INFLATION * squares / (shares.sum() + 1e-9) + _FLOOR**2)
+    seen = (runs @ runs / _RUN + scores @ scores / 2) / (shares.sum() + 1e-9)
+    return float((_INFLATION * seen + _FLOOR**2 * shares.max()) * (1 + _BLURRED / size) + 1e-8)
 
 
 def planar_poses(ray: Floats, jacobian: Floats) -> Floats:

@@ -47,8 +47,9 @@ def read_calibration(path: PathLike, rectified: bool = False) -> Camera:
 
 def _info(document: Any) -> SimpleNamespace:
     entries = {k.lower(): v for k, v in document.items()} if isinstance(document, dict) else {}
-    if entries.keys().isdisjoint(_NAMES["k"]):
-        raise InputError("it has no camera_matrix")
+    for names in (_NAMES["k"], _NAMES["d"]):
+        if entries.keys().isdisjoint(names):
+            raise InputError(f"it has no {names[1]}")
     info = SimpleNamespace(distortion_model=str(entries.get("distortion_model", "plumb_bob")))
     for field, names in _NAMES.items():
         value = next((entries[name] for name in names if name in entries), None)

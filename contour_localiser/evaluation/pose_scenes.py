@@ -1,9 +1,9 @@
-"""Flat parts at known poses, rendered through a lens. The lens is OpenCV's, not the product's."""
+"""Flat parts at known poses, rendered through a lens. OpenCV projects them, as a check on ours."""
 
 import cv2
 import numpy as np
 
-from contour_localiser import Model, scenes, teach
+from contour_localiser import scenes
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.camera import Camera
 from contour_localiser.geometry.pose import Pose
@@ -57,11 +57,10 @@ def photograph(
     return scenes.render(background, [(outline, part.colour)], rng), outline
 
 
-def taught(part: scenes.Part, background: Image, rng: np.random.Generator, **changes: object) -> Model:
-    """A model from a noisy picture that faces the part."""
+def facing(part: scenes.Part, background: Image, rng: np.random.Generator) -> tuple[Image, Floats]:
+    """A picture to teach from, which faces the part and has no distortion, and its outline."""
     outline = part.seen((320, 240))
-    image = scenes.render(background, [(outline, part.colour)], rng)
-    return teach(image, outline, width=WIDTH, **changes)
+    return scenes.render(background, [(outline, part.colour)], rng), outline
 
 
 def share_in_view(outline: Floats) -> float:

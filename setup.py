@@ -10,8 +10,8 @@ from setuptools.command.build_ext import build_ext
 
 PACKAGE = "contour_localiser"
 MANIFEST = ElementTree.parse("package.xml")
-NODES = ["localiser", "player"]
-TEST = ["pytest>=7", "hypothesis", "pycocotools", "pyyaml"]
+NODES = ["localiser", "tracker", "player"]
+TEST = ["pytest>=7", "hypothesis", "pycocotools", "dask[distributed]", "playwright"]
 DECLARATIONS = Path(PACKAGE, "kernels.pxd")
 CHECKED = os.environ.get("CONTOUR_LOCALISER_CHECKED") == "1"
 
@@ -97,6 +97,7 @@ setup(
         "opencv-python-headless>=4.5",
         "pillow>=9",
         "tqdm",
+        "pyyaml",
         # Only bags and drawings need these, so a ROS workspace runs without them.
         "rosbags>=0.11",
         "mcap>=1.2.1",
@@ -114,6 +115,7 @@ setup(
             "ros-diagnostic-msgs",
             "ros-std-srvs",
         ],
+        "dask": ["dask[distributed]"],
         "test": TEST,
         "dev": [*TEST, "Cython", "setuptools", "ruff", "mypy", "import-linter", "matplotlib"],
     },

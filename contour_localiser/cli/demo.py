@@ -1,12 +1,19 @@
-"""Render a cluttered video, teach from its first frame, find the object in it, and show that."""
+"""Render a cluttered video, teach from its first frame, track the object, and show the result."""
 
 import argparse
 import importlib.util
-import statistics
+import itertools
 from pathlib import Path
 from typing import Any
 
-_HIT_IOU = 0.7
+from contour_localiser.cli import flags
+from contour_localiser.cli.console import say
+
+_STORY = (
+    "The part was taught from the first frame of a rendered video, and then tracked {route}. "
+    "A card hides half of it, and the tracker reports it as occluded. The card then hides all of "
+    "it, and the tracker reports no pose. When the card has passed, a search restarts the track."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,80 +21,67 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
-        type=Path,
+        type=flags.path,
         default=Path("contour_localiser_demo"),
         metavar="DIR",
-        help="where the page, the model and the frames go (default: %(default)s)",
+        help="Where the page, the model and the frames go. Default: %(default)s.",
     )
     parser.add_argument(
-        "--no-ros", action="store_true", help="use the library even where rclpy is installed"
+        "--no-ros", action="store_true", help="Use the library even where rclpy is installed."
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     """Run the demo, and return the exit status."""
-    from contour_localiser.cli import demo_nodes, demo_page
+    from contour_localiser import drawing
+    from contour_localiser.api.learning import track
+    from contour_localiser.cli import demo_nodes
+    from contour_localiser.cli.demo_scene import demo_frames
+    from contour_localiser.evaluation.report import write_report
+    from contour_localiser.evaluation.results import Evaluation
+    from contour_localiser.evaluation.scoring import Scorer
+    from contour_localiser.io.frames import Frame
     from contour_localiser.io.pictures import write_image
     from contour_localiser.model.teaching import teach
-    from contour_localiser.scenes import demo_video
 
-    folder = arguments.output.expanduser()
+    folder = arguments.output
     model_path, frames, page = folder / "model.npz", folder / "frames", folder / "report.html"
-    print("Rendering a cluttered video, and teaching from its first frame.", flush=True)
-    scenes = list(demo_video())
+    say("Rendering a cluttered video, and teaching from its first frame.")
+    scenes = list(demo_frames())
     for index, scene in enumerate(scenes):
         write_image(frames / f"{index:04d}.jpg", scene.image)
-    teach(scenes[0].image, scenes[0].outlines[0], name="part").save(model_path)
+    model = teach(scenes[0].image, (scenes[0].truth or [])[0], name="part")
+    model.save(model_path)
 
+    results: dict[int, Any]
     if arguments.no_ros or importlib.util.find_spec("rclpy") is None:
         if not arguments.no_ros:
-            print("rclpy is not installed (source ROS 2, or pip install '.[ros]').")
+            say("rclpy is not installed (source ROS 2, or pip install '.[ros]').")
         route = "through the library, without ROS"
-        print(f"Searching each frame {route}.", flush=True)
-        found = _locate_in_library(frames, model_path)
+        say(f"Tracking {route}.")
+        results = dict(enumerate(result for _, result in track(frames, model)))
     else:
-        route = "by the localiser node, with the player node as its camera, over loopback DDS"
-        print(f"The frames are being searched {route}.", flush=True)
-        found = demo_nodes.locate_over_topics(frames, len(scenes), model_path)
+        route = "by the player, localiser and tracker nodes, over loopback DDS"
+        say(f"The frames are being tracked {route}.")
+        results = demo_nodes.track_over_topics(frames, len(scenes), model_path)
 
-    figures = _figures(scenes, found)
-    demo_page.write(page, scenes, found, route, figures)
-    for name, value in figures.items():
-        print(f"  {name}: {value}")
-    print(f"Open {page.resolve()}")
+    scorer = Scorer("demo", film=True)
+    states = {index: found[0].state if found else "lost" for index, found in results.items()}
+    for index, scene in enumerate(scenes):
+        found = results.get(index)
+        frame = Frame(f"{index:04d}", scene.image, index / demo_nodes.RATE)
+        scorer.add(frame, found, scene.truth, getattr(found, "ms", None), states.get(index))
+    evaluation = Evaluation([scorer.finish()])
+    write_report(
+        page,
+        evaluation,
+        title="Lock, occlusion, loss and recovery",
+        notes=[_STORY.format(route=route)],
+        pictures={"What was taught": drawing.preview(model)},
+    )
+    for line in evaluation.table():
+        say(line)
+    spells = itertools.groupby(sorted(states), states.get)
+    say("States: " + ", ".join(f"{state} from frame {next(run)}" for state, run in spells))
+    say(f"Open {page.resolve()}")
     return 0
-
-
-def _locate_in_library(frames: Path, model: Path) -> dict[int, list[dict[str, Any]]]:
-    from contour_localiser.finder.finder import Finder
-    from contour_localiser.io.sources import open_source
-    from contour_localiser.model.storage import load
-
-    finder = Finder(load(model))
-    return {
-        index: [
-            {"name": hit.name, "probability": hit.probability, "outline": hit.outline.tolist()}
-            for hit in finder.find(frame.image)
-        ]
-        for index, frame in enumerate(open_source(frames))
-    }
-
-
-def _figures(scenes: list[Any], found: dict[int, list[dict[str, Any]]]) -> dict[str, str]:
-    """Score each answered frame's first detection against the outlines that were rendered."""
-    import numpy as np
-
-    from contour_localiser.evaluation.metrics import iou, outline_error
-
-    in_view = [index for index in found if index < len(scenes) and scenes[index].outlines]
-    errors = []
-    for index in in_view:
-        for detection in found[index][:1]:
-            outline = np.array(detection["outline"])
-            hits = [truth for truth in scenes[index].outlines if iou(outline, truth) >= _HIT_IOU]
-            errors += [outline_error(outline, truth) for truth in hits[:1]]
-    return {
-        "Frames answered": f"{len(found)} of {len(scenes)}",
-        "Object found": f"in {len(errors)} of the {len(in_view)} that show it",
-        "Median outline error": f"{statistics.median(errors):.2f} px" if errors else "none found",
-    }

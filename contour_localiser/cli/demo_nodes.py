@@ -71,8 +71,12 @@ def node_process(
                 process.kill()
 
 
-def locate_over_topics(frames: Path, count: int, model: Path) -> dict[int, list[dict[str, Any]]]:
-    """Play a folder of `count` frames to a localiser. Gives the detections of each that it took."""
+def track_over_topics(frames: Path, count: int, model: Path) -> dict[int, list[Any]]:
+    """Play a folder of `count` frames to both nodes. Gives the tracker's answer to each it took."""
+    import numpy as np
+
+    from contour_localiser.io.bags.recorded import Sighting
+
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         environment = loopback_environment() | {"ROS_LOG_DIR": str(folder)}
@@ -87,12 +91,13 @@ def locate_over_topics(frames: Path, count: int, model: Path) -> dict[int, list[
                 node_process(name, f"/demo_{os.getpid()}", parameters, **options)  # type: ignore[arg-type]
             )
 
-        start("localiser", models=[str(model.resolve())])
+        start("localiser", models=[str(model.resolve())], mode="on_demand")
+        start("tracker", models=[str(model.resolve())])
         start("recorder")
         threading.Thread(
             target=_read, args=(nodes["recorder"].stdout, records), daemon=True
         ).start()
-        found: dict[int, list[dict[str, Any]]] = {}
+        found: dict[int, list[Any]] = {}
         heard = time.monotonic()
         while count - 1 not in found:
             _check(nodes, folder)
@@ -105,7 +110,10 @@ def locate_over_topics(frames: Path, count: int, model: Path) -> dict[int, list[
                 continue
             heard = time.monotonic()
             if "stamp" in record:
-                found[round(record["stamp"] * RATE)] = record["detections"]
+                found[round(record["stamp"] * RATE)] = [
+                    Sighting(**item | {"outline": np.array(item["outline"])})
+                    for item in record["detections"]
+                ]
             elif "player" not in nodes:
                 start("player", source=str(frames.resolve()), rate=RATE, stamps="source", delay=1)
     if not found:

@@ -24,6 +24,10 @@ def run(arguments: argparse.Namespace) -> int:
 
     tracker = Tracker([load(path) for path in arguments.models], settings, find)
     names = [model.name for model in tracker.models]
+    poses = replay.pose_arguments(arguments)
     return replay.run(
-        arguments, lambda frame: tracker.update(frame.image, frame.stamp), names, node="tracker"
+        arguments,
+        lambda frame: tracker.update(frame.image, frame.stamp, **poses(frame)),
+        names,
+        node="tracker",
     )

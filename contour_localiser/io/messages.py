@@ -17,7 +17,8 @@ CLOUD = "sensor_msgs/msg/PointCloud2"
 IMAGE = "sensor_msgs/msg/Image"
 STRING = "std_msgs/msg/String"
 
-# Each frame's outputs and their types. `Messages` has a method of each name.
+# Each frame's outputs and their types. `Messages` has a method of each name, which gives None
+# if there is nothing to publish.
 OUTPUTS = {
     "hypotheses": CLOUD,
     "particles": CLOUD,
@@ -25,12 +26,14 @@ OUTPUTS = {
     "detections": "vision_msgs/msg/Detection2DArray",
     "mask": IMAGE,
     "instances": IMAGE,
+    "mrf_mask": IMAGE,
     "overlay": IMAGE,
 }
 
 _UINT32, _FLOAT32 = 6, 7  # The codes of sensor_msgs/PointField.
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), start=1))
-_WHOLE = ("target", "instance", "view", "selected")
+_WHOLE = ("target", "instance", "view", "selected", "id", "state")
+STATES = (None, "locked", "occluded")  # By their number in the field `state`.
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,14 @@ class Answer:
 
     header: the frame's `std_msgs/Header`, which every output carries.
     selected: the index in `result` of the selected detection, if there is one.
+    keypoints: whether the overlay shows the keypoints' triangulation and labels.
     """
 
     header: Any
     image: Image
     result: Result
     selected: int | None
+    keypoints: bool = False
 
 
 def stamp_ns(header: Any) -> int:
@@ -114,10 +119,12 @@ class Messages:
 
     def hypotheses(self, answer: Answer) -> Any:
         """One point for each detection, best first."""
-        names = ("target", "instance", "view", "selected", "probability", "log_discriminant")
+        names: tuple[str, ...] = ("target", "instance", "view", "selected", "id", "state")
+        names += ("probability", "log_discriminant")
         blocks = []
         for index, found in enumerate(answer.result):
             identity = [found.target, index + 1, found.view, index == answer.selected]
+            identity += [found.id or 0, STATES.index(found.state)]
             blocks.append(
                 np.array([[*identity, found.probability, found.log_discriminant, *found.shape]])
             )
@@ -149,11 +156,16 @@ class Messages:
         """Each detection's `instance` number on its pixels."""
         return self.image(answer.header, answer.result.instances())
 
+    def mrf_mask(self, answer: Answer) -> Any:
+        """255 on the MRF's own segmentation, if a model has a keypoint detector."""
+        result = answer.result
+        return self.image(answer.header, result.mrf_mask()) if result.evidence else None
+
     def overlay(self, answer: Answer) -> Any:
         """The frame with the detections drawn on it."""
         from contour_localiser.drawing import overlay
 
-        return self.image(answer.header, overlay(answer.image, answer.result))
+        return self.image(answer.header, overlay(answer.image, answer.result, answer.keypoints))
 
     def detections(self, answer: Answer) -> Any:
         """The ranking as `vision_msgs`, with boxes cut to the frame. Needs rclpy's classes."""
@@ -163,6 +175,7 @@ class Messages:
             inside = np.clip(found.outline, -0.5, last_pixel + 0.5)
             low, high = inside.min(axis=0), inside.max(axis=0)
             entry = self._types("vision_msgs/msg/Detection2D")(header=answer.header)
+            entry.id = "" if found.id is None else str(found.id)
             box = entry.bbox
             box.center.position.x, box.center.position.y = ((low + high) / 2).tolist()
             box.size_x, box.size_y = (high - low).tolist()

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from contour_localiser.finder.results import Detection, Result
+from contour_localiser.geometry.pose import poses_record
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.io.frames import Frame, Unreadable
 
@@ -26,14 +27,16 @@ def unreadable_record(frame: Unreadable) -> dict[str, Any]:
 
 def detection_record(found: Detection) -> dict[str, Any]:
     """One detection. Pixels are (x, y), with centres at integers."""
+    tracked = {} if found.id is None else {"id": found.id, "state": found.state}
     return {
         "name": found.name,
+        **tracked,
         "probability": float(found.probability),
         "log_discriminant": round(float(found.log_discriminant), 3),
         "affine": _rounded(found.affine, 6),
         "outline": _rounded(found.outline, 3),
         "closed": bool(found.closed),
-        "pose": None,
+        "pose": poses_record(found.poses),
     }
 
 

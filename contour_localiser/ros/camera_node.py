@@ -114,8 +114,15 @@ class CameraNode(ManagedNode):
             self.camera.poll(self.settings.image_transport)
         self._teacher.poll()
         if self.diagnostics.due():
-            warnings = [self.camera.silence(self.settings.image_timeout), self.missing_model()]
-            self.diagnostics.publish(self.state, warnings, self.camera.facts(), self.camera.topic)
+            self.diagnostics.publish(self.state, self.warnings(), self.facts(), self.camera.topic)
+
+    def warnings(self) -> list[str]:
+        """The present problems, for the log and diagnostics. Empty strings are skipped."""
+        return [self.camera.silence(self.settings.image_timeout), self.missing_model()]
+
+    def facts(self) -> dict[str, object]:
+        """The values that diagnostics show."""
+        return self.camera.facts()
 
     def missing_model(self) -> str:
         """Why nothing can be selected with the models in use; empty if something can."""
@@ -171,7 +178,7 @@ class CameraNode(ManagedNode):
         engine = self.loaded and self.loaded.engine
         result = Result((), size, 0.0) if engine is None else self.search(engine, image, shot)
         selected = self._selector.select(result, self.settings.target, stamp)
-        answer = Answer(header, image, result, selected)
+        answer = Answer(header, image, result, selected, self.settings.overlay_keypoints)
         self.outputs.publish(answer, self.settings.publish_empty_masks)
         self.diagnostics.answered((time.monotonic() - shot.arrived) * 1e3, result.ms, len(result))
         self.published(shot, answer)

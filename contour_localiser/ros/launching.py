@@ -60,14 +60,17 @@ def node(context: LaunchContext, executable: str, parameters: list[Any], **optio
     )
 
 
-def camera_node(executable: str, **options: Any) -> OpaqueFunction:
-    """A node that searches frames. An argument that is given overrides the config."""
+def camera_node(
+    executable: str, fixed: dict[str, Any] | None = None, **options: Any
+) -> OpaqueFunction:
+    """A node that searches frames. `fixed` parameters and given arguments override the config."""
 
     def make(context: LaunchContext) -> list[Node]:
         given = context.launch_configurations
         values: dict[str, Any] = {
             name: flag(context, name) for name in ("autostart", "use_sim_time") if given[name]
         }
+        values.update(fixed or {})
         if given["target"]:
             values["target"] = text(given["target"])
         if paths := _paths(given["models"]):

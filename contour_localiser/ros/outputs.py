@@ -8,7 +8,8 @@ from rclpy.node import Node
 from contour_localiser.io.messages import OUTPUTS, STRING, Answer
 from contour_localiser.ros.interfaces import LATCHED, MESSAGES, events, message_type
 
-_DEPTHS = {"mask": 3, "instances": 3, "overlay": 1}  # DDS keeps this many copies of each.
+# DDS keeps this many copies of each.
+_DEPTHS = {"mask": 3, "instances": 3, "mrf_mask": 3, "overlay": 1}
 
 
 class Outputs:
@@ -41,5 +42,6 @@ class Outputs:
         """Publish one frame's results, the small messages first."""
         empty = {"mask": answer.selected is None, "instances": not answer.result}
         for name in self.wanted():
-            if empty_masks or not empty.get(name):
-                self._publishers[name].publish(getattr(MESSAGES, name)(answer))
+            withheld = empty.get(name) and not empty_masks
+            if not withheld and (message := getattr(MESSAGES, name)(answer)) is not None:
+                self._publishers[name].publish(message)

@@ -1,21 +1,23 @@
-"""Prints a localiser's results as JSON lines. The demo reads them, and it is a sample consumer."""
+"""Prints a tracker's results as JSON lines. The demo reads them, and it is a sample consumer."""
 
 import json
 import threading
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import String
 
-from contour_localiser.io.messages import read_cloud, read_outlines, stamp_ns
+from contour_localiser.io.messages import STATES, read_cloud, read_outlines, stamp_ns
 from contour_localiser.ros.interfaces import LATCHED, steady_timer
 
+_NODES = {"localiser", "tracker"}
 _UNPAIRED = 30  # Frames for which a message waits for its partner.
 
 
 class Recorder(Node):
-    """Prints {"targets": [...]} once connected, then one {"stamp", "detections"} for each frame."""
+    """Prints {"targets": [...]} once both nodes are up, then {"stamp", "detections"} a frame."""
 
     def __init__(self, stop: threading.Event) -> None:
         super().__init__("recorder")
@@ -23,20 +25,26 @@ class Recorder(Node):
         self._names: list[str] = []
         self._parts: dict[int, dict[str, Any]] = {}
         self.create_subscription(
-            PointCloud2, "localiser/hypotheses", lambda cloud: self._pair("hypotheses", cloud), 10
+            PointCloud2, "tracker/hypotheses", lambda cloud: self._pair("hypotheses", cloud), 10
         )
         self.create_subscription(
-            PointCloud2, "localiser/outlines", lambda cloud: self._pair("outlines", cloud), 10
+            PointCloud2, "tracker/outlines", lambda cloud: self._pair("outlines", cloud), 10
         )
-        self.create_subscription(String, "localiser/targets", self._on_targets, LATCHED)
+        self._heard: set[str] = set()
+        for node in _NODES:
+            callback = partial(self._on_targets, node)
+            self.create_subscription(String, f"{node}/targets", callback, LATCHED)
         steady_timer(self, 0.1, lambda: None)
 
     def close(self) -> None:
         """There is nothing to finish: each line is flushed as it is printed."""
 
-    def _on_targets(self, message: String) -> None:
-        self._names = json.loads(message.data)
-        self._print(targets=self._names)
+    def _on_targets(self, node: str, message: String) -> None:
+        self._heard.add(node)
+        if node == "tracker":
+            self._names = json.loads(message.data)
+        if self._heard == _NODES:
+            self._print(targets=self._names)
 
     def _pair(self, topic: str, cloud: PointCloud2) -> None:
         stamp = stamp_ns(cloud.header)
@@ -50,6 +58,7 @@ class Recorder(Node):
                 {
                     "name": names.get(int(row["target"])),
                     "probability": float(row["probability"]),
+                    "state": STATES[row["state"]],
                     "outline": outline.round(2).tolist(),
                 }
                 for row, outline in zip(rows, outlines, strict=False)

@@ -38,6 +38,9 @@ class NodeSettings(Settings):
     publish_empty_masks: bool = setting(
         True, "Publish ~/mask and ~/instances also when they are all background."
     )
+    overlay_keypoints: bool = setting(
+        False, "Draw a keypoint detector's triangulation and labels on ~/overlay."
+    )
     image_timeout: float = setting(
         3.0, "Warn after this long without an image.", unit="s", low=0.1, high=86400
     )

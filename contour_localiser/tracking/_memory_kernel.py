@@ -11,7 +11,7 @@ def _tones(colours: cy.p_float, tones: cy.p_float) -> cy.void:
     i: cy.Py_ssize_t
     for i in range(384):
         tones[i] = 1.25 * sqrtf(colours[i] + 4)
-        hue: cy.float = 12 / (colours[i] + 30)
+        hue: cy.float = 10 / (colours[i] + 80)
         tones[384 + i] = hue * colours[384 + i]
         tones[768 + i] = hue * colours[768 + i]
 
@@ -77,7 +77,9 @@ def weigh(
             edge = fminf((edge + 0.05) / (fmaxf(strengths[i], 0.3) + 0.05), 1)
             inside: cy.float = 0.5 * (row[i] + row[64 + i])
             outside: cy.float = 0.5 * (row[128 + i] + row[192 + i])
-            both: cy.float = inside * (1 - constants[4] + constants[4] * outside)
+            # A hole's inside may change, as a solid object's outside does.
+            both: cy.float = fmaxf(inside, constants[5] * outside)
+            both *= 1 - constants[4] + constants[4] * fminf(inside, outside)
             match[3 + i] = even + lines[n, 7, i] * (edge * both - even)
         for i in range(3):
             match[i] = match[64 + i]

@@ -15,7 +15,15 @@ _kernel = load_kernel("tracking._memory_kernel")
 # The log ratio's slope in a run's match, the match at which it is 0, the prior chance that a run
 # is hidden, the cost of an edge's offset, and how much the outside's colour counts.
 _CONSTANTS = np.array(
-    [T("t_slope", 10.0), T("t_even", 0.35), 0.4, T("t_miss", 0.5), T("t_out", 0.5)], np.float32
+    [
+        T("t_slope", 10.0),
+        T("t_even", 0.3),
+        0.4,
+        T("t_miss", 0.15),
+        T("t_out", 0.4),
+        T("t_hole", 1.0),
+    ],
+    np.float32,
 )
 _RECENT_RATE, _RECENT_LEAST = T("t_rate", 0.5), T("t_least", 0.1)
 _HIDDEN_LEAST = T("t_hleast", 0.02)

@@ -37,7 +37,9 @@ class Motion:
         self._noise, self._steps = self._usual_noise, 1
         self._draws, self._drawn = _draws(seed), 0
 
-    def predict(self, shapes: Floats, weights: Floats, count: int, steps: int, doubt: int) -> Floats:
+    def predict(
+        self, shapes: Floats, weights: Floats, count: int, steps: int, doubt: int
+    ) -> Floats:
         """Resample weighted shapes, and move `count` of them on by `steps` frames.
 
         doubt: for how many frames the track has not been seen, which widens the noise.

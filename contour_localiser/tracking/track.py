@@ -7,11 +7,12 @@ import numpy as np
 from contour_localiser.contour import evidence, fitting, posterior
 from contour_localiser.contour.fitting import Fit, Schedule, Step
 from contour_localiser.contour.template import LINES
-from contour_localiser.finder.matcher import Matcher
 from contour_localiser.finder.results import Detection, Particles
 from contour_localiser.geometry.dynamics import Dynamics
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
+from contour_localiser.tracking.bends import Bends
+from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.memory import Memory
 from contour_localiser.tracking.motion import Motion
 from contour_localiser.tracking.window import FINEST_SIZE, Window
@@ -21,13 +22,17 @@ LOCKED, OCCLUDED, LOST = "locked", "occluded", "lost"
 
 # Particles slide onto the edges as they are. Only the best few may then change their tilt.
 _SLIDE = Schedule(32, Step(T("t_s0", 20.0), 3, 2), Step(24, 3, 4), Step(32, 2, 4))
-_RIGID = Schedule(64, Step(48, 2, 4), fitting.LOOK)
-_FREE = Schedule(64, Step(48, 3), Step(48, 2), Step(48, 2), fitting.LOOK)
+# A rim has several edges, so the evidence asks only for one close by, which may not be the strongest.
+_NEAR = Schedule(64, Step(48, T("t_nk", 2), 0))
+_NEAR_STEP = Step(48, T("t_nk", 2), 0)
+_HELD = Schedule(64, Step(48, 2, 2), Step(48, 1, T("t_hf", 4)), _NEAR_STEP)
+_FREE = Schedule(64, Step(48, T("t_fk", 3)), Step(48, 2), Step(48, 1), _NEAR_STEP)
+_LOOK = Schedule(64, fitting.LOOK)
 _POLISH = {
     free: Schedule(LINES, *[Step(FINEST_SIZE, 2, count, True) for count in (free, 0)])
     for free in (2, fitting.MAX_PARAMETERS)
 }
-_SHORTLIST = T("t_short", 4)
+_SHORTLIST = T("t_short", 5)
 _SEEN, _REGAINED = T("t_seen", 2.0), T("t_regain", 12.0)  # Log ratios.
 _WHOLE = T("t_whole", 0.7)
 _RECOGNISED = T("t_rec", 1.0)  # Log odds.
@@ -44,18 +49,19 @@ class Track:
     """
 
     def __init__(
-        self, matcher: Matcher, image: Image, particles: Particles, count: int, seed: int
+        self, matcher: FreeMatcher, image: Image, particles: Particles, count: int, seed: int
     ) -> None:
         self.matcher, self._count, self._seed = matcher, count, seed
         self.id, self.age, self.unseen = 0, 0, 0
-        self._window = Window()
+        self._window, self._bends = Window(), Bends(matcher)
         self._ring = matcher.template.lines(32)[:2]
         self._views = np.full(count, matcher.number)
         shapes = self._drawn_from(particles)
         shapes = self._look(image, shapes, self._size_of(shapes[0]))
         pyramid = self._window.pyramid
-        judged = matcher.judge(pyramid, shapes, fitting.NESTED)
-        fit = judged.fit[[int(judged.log_discriminants.argmax())]]
+        judged = matcher.judge(pyramid, shapes, _LOOK)
+        best = judged.fit.shapes[[int(judged.log_discriminants.argmax())]]
+        fit = matcher.fitter.fit(pyramid, best, _NEAR, lines=True)
         self.memory = Memory(self._colours(fit)[0], fit)
         dynamics = matcher.model.dynamics or Dynamics()
         self.motion = Motion(dynamics, fit.shapes[0], float(fit.sizes[0]), seed)
@@ -120,8 +126,9 @@ class Track:
         if not jump:
             scores += T("t_m0", 0.3) * self.motion.weigh(slid.shapes, origin)[1]
         best = slid.shapes[np.argsort(scores)[-_SHORTLIST:]]
-        best[0] = shapes[0]
-        fit = Fit.join([fitter.fit(pyramid, best, plan, lines=True) for plan in (_RIGID, _FREE)])
+        best[:2] = shapes[0]
+        best[1, :2] = best[-1, :2]
+        fit = Fit.join([fitter.fit(pyramid, best, plan, lines=True) for plan in (_HELD, _FREE)])
         seen = self.memory.weigh(self._colours(fit), fit)
         moves, log_priors = self.motion.weigh(fit.shapes, origin)
         scores = seen.log_ratios + T("t_c", 20.0) * seen.alike.mean(axis=1)
@@ -145,7 +152,7 @@ class Track:
         return True
 
     def _recognise(self, fit: Fit) -> None:
-        judged = self.matcher.weigh(self._window.pyramid, fit)
+        judged = self.matcher.judge(self._window.pyramid, fit.shapes, _LOOK)
         self._log_discriminant = float(judged.log_discriminants[0])
         self.recognition = float(evidence.log_odds("marked", judged.log_discriminants)[0])
 
@@ -156,7 +163,7 @@ class Track:
         fit = matcher.fitter.fit(pyramid, shapes, plan, lines=True, systems=True)
         drawn, weights = posterior.draw(fit, np.zeros(self._count, np.intp), self._seed)
         self._shapes, self._weights = (drawn + origin).astype(np.float32), weights / self._count
-        self.outline = matcher.snapped(pyramid, fit)[0] + origin[:2]
+        self.outline = self._bends.outline(pyramid, fit) + origin[:2]
         self.motion.advance(fit.shapes[0] + origin, float(fit.sizes[0]), move)
 
     def _look(self, image: Image, shapes: Floats, size: float) -> Floats:

@@ -6,10 +6,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from contour_localiser.finder.finder import Finder
+from contour_localiser.finder.metric import add_poses, within_range
 from contour_localiser.finder.results import Result
+from contour_localiser.geometry.camera import Camera
 from contour_localiser.images import Image, as_image
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
+from contour_localiser.settings.pose import Constraint
 from contour_localiser.settings.tracking import TrackSettings
 from contour_localiser.tracking.clock import Clock
 from contour_localiser.tracking.effort import Effort
@@ -48,7 +51,8 @@ class Tracker:
         self.searched = False
         self._tracks = Tracks(self.models, find, self.settings)
         self._effort, self._clock = Effort(self.settings), Clock()
-        self._size = 0, 0
+        self._size: tuple[int, int] | None = None
+        self._last: Result | None = None
         self._lock = threading.RLock()
 
     @property
@@ -61,32 +65,45 @@ class Tracker:
         with self._lock:
             self._tracks.all.clear()
 
-    def update(self, image: Image, stamp: float | None = None) -> Result:
+    def update(
+        self,
+        image: Image,
+        stamp: float | None = None,
+        camera: Camera | None = None,
+        constraint: Constraint | None = None,
+    ) -> Result:
         """Take the next frame, with its time in seconds if known.
 
-        A frame of another size, or an earlier stamp, starts afresh.
+        A frame of another size, or an earlier stamp, starts afresh. `camera` and `constraint`
+        give metric poses, as in `Finder.find`.
         """
         start = time.perf_counter()
         image = as_image(image)
         size = image.shape[1], image.shape[0]
         with self._lock:
             seconds, steps = self._clock.tick(stamp)
-            if not steps or size != self._size:
+            if not steps or self._size not in (size, None):
                 self.reset()
             self._size, tracks = size, self._tracks
+            if (ranged := within_range(self.models, camera, size)) != self._finder.models:
+                self._finder = Finder(ranged, self._finder.settings)
             tracks.step(image, steps)
             self.searched = self._effort.search_due(seconds, tracks.lost, tracks.in_doubt)
-            if self.searched:
-                self._search(image)
+            self._use_search(image, stamp, steps)
             detections = tracks.detections()[: self.find_settings.max_detections]
-            spent = time.perf_counter() - start
-            self._effort.spend(spent)
-        return Result(tuple(detections), size, 1000 * spent)
+            result = Result(tuple(detections), size, 1000 * (time.perf_counter() - start))
+            self._last = result = add_poses(
+                result, image, self.models, camera, constraint, self._last
+            )
+            self._effort.spend(result.ms / 1000)
+        return result
 
-    def _search(self, image: Image) -> None:
+    def _use_search(self, image: Image, stamp: float | None, steps: int) -> None:
+        if not self.searched:
+            return
         least = self.find_settings.min_probability
         sightings = [
             Sighting(found.target, found.particles, found.probability >= least)
             for found in self._finder.find(image)
         ]
-        self._tracks.take(sightings, [(image, 1)])
+        self._tracks.take(sightings, [(image, steps)])

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from contour_localiser.contour.overlap import owners
-from contour_localiser.finder.matcher import Matcher
 from contour_localiser.finder.results import Detection, Particles
 from contour_localiser.geometry.shapes import transform
 from contour_localiser.images import Image
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
 from contour_localiser.settings.tracking import TrackSettings
-from contour_localiser.tracking.follower import free_matcher
+from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.track import LOCKED, LOST, OCCLUDED, Track
 from contour_localiser.tune import T
 
@@ -33,9 +32,11 @@ class Sighting(NamedTuple):
 class Tracks:
     """The tracks, live and lost. A lost one keeps its id for when its target returns."""
 
-    def __init__(self, models: Sequence[Model], find: FindSettings, settings: TrackSettings) -> None:
+    def __init__(
+        self, models: Sequence[Model], find: FindSettings, settings: TrackSettings
+    ) -> None:
         self._models, self._find, self._settings = models, find, settings
-        self._matchers: dict[tuple[int, int], Matcher] = {}
+        self._matchers: dict[tuple[int, int], FreeMatcher] = {}
         self._ids = itertools.count(1)
         self.all: list[Track] = []
 
@@ -56,7 +57,9 @@ class Tracks:
 
     @property
     def in_doubt(self) -> bool:
-        return any(track.state == OCCLUDED or track.trust < T("t_doubt", 0.0) for track in self.live)
+        return any(
+            track.state == OCCLUDED or track.trust < T("t_doubt", 0.0) for track in self.live
+        )
 
     def step(self, image: Image, steps: int) -> None:
         """Follow every track into the next frame."""
@@ -65,8 +68,13 @@ class Tracks:
                 track.step(image, steps)
         self._merge()
 
-    def take(self, sightings: Sequence[Sighting], frames: Sequence[tuple[Image, int]]) -> None:
-        """Use what a search found in the first of some (image, steps), the last being the present."""
+    def take(
+        self, sightings: Sequence[Sighting], frames: Sequence[tuple[Image, int]], exact: bool = True
+    ) -> None:
+        """Use what a search found in the first of some (image, steps), the last being the present.
+
+        exact: whether that is the very frame that was searched. If not, the model must agree.
+        """
         for sighting in sightings:
             view = int(sighting.particles.views[sighting.particles.weights.argmax()])
             fresh = None
@@ -79,6 +87,8 @@ class Tracks:
                     self._settings.track_particles,
                     self._find.seed,
                 )
+                if not exact and fresh.recognition < 0:
+                    continue
                 for image, steps in frames[1:]:
                     fresh.step(image, steps)
                 if fresh.unseen:
@@ -126,11 +136,9 @@ class Tracks:
                 if owner != index:
                     self.all.remove(seen[index])
 
-    def _matcher(self, target: int, view: int) -> Matcher:
+    def _matcher(self, target: int, view: int) -> FreeMatcher:
         if (target, view) not in self._matchers:
-            self._matchers[target, view] = free_matcher(
-                self._models[target], target, view, self._find
-            )
+            self._matchers[target, view] = FreeMatcher(self._models[target], target, view)
         return self._matchers[target, view]
 
 

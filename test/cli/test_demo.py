@@ -2,10 +2,9 @@ import argparse
 import importlib.util
 import re
 
-import numpy as np
 import pytest
 
-from contour_localiser.cli import demo, demo_nodes, demo_page
+from contour_localiser.cli import demo, demo_nodes
 from contour_localiser.errors import LocaliserError
 
 
@@ -14,15 +13,14 @@ def run_demo(folder, capsys):
     demo.add_arguments(parser)
     assert demo.run(parser.parse_args(["-o", str(folder)])) == 0
     printed, page = capsys.readouterr().out, (folder / "report.html").read_text()
-    hits, frames = map(int, re.search(r"in (\d+) of the (\d+)", printed).groups())
-    assert hits >= 0.8 * frames > 0
-    assert page.count("<polygon") > hits and "http" not in re.sub(r"base64,[^\"]*", "", page)
+    assert re.search(r"States: .*locked.*occluded.*lost.*locked", printed), printed
+    assert "Lock, occlusion, loss and recovery" in page and "data:image/jpeg" in page
     return printed
 
 
 def test_the_demo_runs_on_real_nodes(tmp_path, capsys):
     pytest.importorskip("rclpy", reason="needs rclpy")
-    assert "by the localiser node" in run_demo(tmp_path / "it's: größe", capsys)
+    assert "localiser and tracker nodes" in run_demo(tmp_path / "it's: größe", capsys)
 
 
 def test_without_rclpy_it_says_so_and_uses_the_library(tmp_path, capsys, monkeypatch):
@@ -33,13 +31,16 @@ def test_without_rclpy_it_says_so_and_uses_the_library(tmp_path, capsys, monkeyp
         lambda name, *rest: None if name == "rclpy" else find_spec(name, *rest),
     )
     printed = run_demo(tmp_path, capsys)
-    assert "rclpy is not installed" in printed and "answered: 90 of 90" in printed
+    assert (
+        "rclpy is not installed" in printed
+        and float(re.findall(r"Hit rate +([\d.]+)", printed)[0]) > 90
+    )
 
 
 def test_a_node_that_fails_is_reported_in_one_line(tmp_path):
     pytest.importorskip("rclpy", reason="needs rclpy")
-    with pytest.raises(LocaliserError, match=r"localiser node ended with 1: .*missing\.npz"):
-        demo_nodes.locate_over_topics(tmp_path, 1, tmp_path / "missing.npz")
+    with pytest.raises(LocaliserError, match=r"er node ended with 1: .*missing\.npz"):
+        demo_nodes.track_over_topics(tmp_path, 1, tmp_path / "missing.npz")
 
 
 def test_the_nodes_stay_on_loopback_whatever_the_shell_says(monkeypatch):
@@ -48,10 +49,3 @@ def test_the_nodes_stay_on_loopback_whatever_the_shell_says(monkeypatch):
     environment = demo_nodes.loopback_environment()
     assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
     assert environment["ROS_LOCALHOST_ONLY"] == "1" and "ROS_STATIC_PEERS" not in environment
-
-
-def test_names_stay_text_in_the_page(tmp_path):
-    scene = argparse.Namespace(image=np.zeros((8, 8, 3), np.uint8), outlines=[])
-    found = {0: [{"name": "<b>$x", "probability": 1, "outline": []}]}
-    demo_page.write(tmp_path / "page.html", [scene], found, "", {})
-    assert "&lt;b&gt;$x" in (tmp_path / "page.html").read_text()

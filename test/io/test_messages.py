@@ -35,7 +35,7 @@ def through_cdr(name, *detections, selected=None):
     return STORE.deserialize_cdr(data, OUTPUTS[name])
 
 
-@pytest.mark.parametrize("name", sorted(set(OUTPUTS) - {"detections"}))
+@pytest.mark.parametrize("name", sorted(set(OUTPUTS) - {"detections", "mrf_mask"}))
 def test_an_empty_result_still_carries_the_header(name):
     header = through_cdr(name).header
     assert (stamp_ns(header), header.frame_id) == (STAMP, "eye")

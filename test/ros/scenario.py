@@ -1,6 +1,7 @@
 """The main job, written once for the launch tests and the plain-process tests."""
 
 import json
+import math
 
 import numpy as np
 from ros import staging
@@ -34,3 +35,36 @@ def finds_loses_and_finds_again(rig, topic="image"):
 
     targets = rig.listen("localiser/targets", String, LATCHED)
     assert json.loads(rig.until(lambda: targets)[-1].data) == ["leaf", "star"]
+
+
+def tracked(rig, centre, patience=30):
+    """Show a leaf, or nothing, until the tracker's answer says just that. Returns its rows."""
+    image = staging.leaf_at(centre) if centre else staging.frame()
+
+    def answer():
+        rows = rig.find(image)
+        rig.wait(0.02)
+        right = (
+            len(rows) == 1 and math.dist(centre, rows[["u", "v"]][0]) < 8
+            if centre
+            else not len(rows)
+        )
+        return [rows] if right else None
+
+    return rig.until(answer, patience)[0]
+
+
+def locks_loses_and_recovers(rig, topic="image"):
+    """Drive a tracker and an on-demand localiser that have the model leaf."""
+    states = rig.listen("tracker/state", String, LATCHED)
+    rig.connect("mask", "particles", topic=topic, node="tracker")
+    assert tracked(rig, (200, 300))[["id", "state", "selected"]].tolist() == [(1, 1, 1)]
+    for x in range(205, 260, 5):
+        answers = rig.ask(staging.leaf_at((x, 300)))
+        assert abs(read_cloud(answers["hypotheses"])["u"][0] - x) < 8
+        assert decode(answers["mask"])[300, x] == 255
+        assert abs(read_cloud(answers["particles"])["weight"].sum() - 1) < 1e-4
+    tracked(rig, None)
+    rig.until(lambda: states[-1].data == "lost")
+    assert tracked(rig, (500, 120))["id"].tolist() == [1]
+    rig.until(lambda: states[-1].data == "locked")

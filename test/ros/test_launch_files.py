@@ -11,7 +11,7 @@ pytest.importorskip("launch_ros", reason="needs launch_ros")
 
 import cv2
 from ament_index_python.packages import get_packages_with_prefixes
-from ros import staging
+from ros import scenario, staging
 from sensor_msgs.msg import PointCloud2
 
 from contour_localiser.io.messages import read_cloud
@@ -45,6 +45,14 @@ def test_arguments_override_the_config_and_leave_the_rest(rig, models):
     assert rig.find(staging.leaf_at((200, 300)))["selected"].tolist() == [1]
     assert rig.get("use_sim_time").bool_value
     assert rig.status()["state"] == "active", "diagnostics must not wait for /clock"
+
+
+def test_one_launch_file_starts_the_pair(rig, models):
+    launch = ros2_launch(rig, "tracker.launch.py", models=models["leaf"], image="eye/image_raw")
+    scenario.locks_loses_and_recovers(rig, topic="eye/image_raw")
+    assert rig.get("mode").string_value == "on_demand"
+    launch.send_signal(signal.SIGINT)
+    assert launch.wait(30) == 0 and "ERROR" not in rig.logs()
 
 
 def test_a_missing_config_is_an_error(rig):

@@ -1,4 +1,4 @@
-# The localiser's parameters, at their defaults. Copy this file and give it as config:=FILE.
+# The localiser's and the tracker's parameters, at their defaults. Copy this file and give it as config:=FILE.
 # All but autostart can also be changed while the node runs: ros2 param set /localiser NAME VALUE
 # The key /** applies them whatever the node's name and namespace.
 /**:
@@ -23,9 +23,15 @@
     # The outputs.
     particles: 500              # In a frame, shared among its detections.
     publish_empty_masks: true   # false suits a consumer that starts from the first mask it gets.
+    overlay_keypoints: false    # true draws a keypoint detector's triangulation on ~/overlay.
 
     # The cost.
     threads: 1                  # More shorten a frame's latency.
+
+    # The tracker's own.
+    track_particles: 24         # Of each track. More follow rougher motion.
+    search_interval: 20         # Frames between searches while every track is locked.
+    cpu_share: 1.0              # Of one core, for tracking and searching. 1 sets no cap.
 
     # Teaching on ~/teach/polygon and ~/teach/mask.
     teach_name: target

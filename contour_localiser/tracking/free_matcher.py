@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from contour_localiser.contour.fitting import Fitter
 from contour_localiser.finder.matcher import Matcher
 from contour_localiser.geometry.prior import Prior
@@ -21,6 +23,10 @@ class FreeMatcher(Matcher):
         prior = Prior(limits, model.prior.picture_size)
         super().__init__(replace(model, prior=prior), target, view, (_FAR, _FAR), FindSettings())
         self.fitter = Fitter(self.template, prior, self.size, (-_FAR, -_FAR, _FAR, _FAR))
+
+    def log_prior(self, shapes: Floats) -> Floats:
+        """Flat: a track's prior is its dynamics."""
+        return np.zeros(shapes.shape[:-1])
 
     def bent_outline(self, shape: Floats, moves: Floats) -> Floats:
         """The (P, 2) outline under a shape, with its lines first moved by (2, LINES) `moves`."""

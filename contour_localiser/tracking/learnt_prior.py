@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from contour_localiser.contour.template import Template
@@ -23,9 +24,11 @@ def frontal_view(template: Template, shapes: Floats) -> Floats:
     Tilting flattens an outline, so that is taken to be where it is roundest, stray fits aside.
     """
     maps = linear_part(shapes)
-    spread = ((maps @ template.outline.moments) * maps).sum(axis=(1, 2)) / np.linalg.det(maps)
+    area = cv2.moments(template.outline.points.astype(np.float32))
+    moments = np.array([[area["mu20"], area["mu11"]], [area["mu11"], area["mu02"]]])
+    spread = ((maps @ moments) * maps).sum(axis=(1, 2)) / np.linalg.det(maps)
     chosen = maps[np.argsort(spread)[len(maps) // 20]]
-    if np.trace(template.outline.moments) <= np.sort(spread)[len(maps) // 20]:
+    if np.trace(moments) <= np.sort(spread)[len(maps) // 20]:
         return np.eye(2)
     _, stretches, axes = np.linalg.svd(chosen)
     return (axes.T * stretches) @ axes / np.sqrt(stretches.prod())

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from contour_localiser.contour import evidence, fitting, posterior
+from contour_localiser.contour import fitting, posterior
 from contour_localiser.contour.fitting import Fit, Schedule, Step
+from contour_localiser.contour.overlap import best_distinct
 from contour_localiser.contour.template import LINES
 from contour_localiser.finder.results import Detection, Particles
 from contour_localiser.geometry.dynamics import Dynamics
@@ -15,6 +16,7 @@ from contour_localiser.tracking.bends import Bends
 from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.memory import Memory
 from contour_localiser.tracking.motion import Motion
+from contour_localiser.tracking.trust import Trust
 from contour_localiser.tracking.window import FINEST_SIZE, Window
 from contour_localiser.tune import T
 
@@ -32,10 +34,12 @@ _POLISH = {
     free: Schedule(LINES, *[Step(FINEST_SIZE, 2, count, True) for count in (free, 0)])
     for free in (2, fitting.MAX_PARAMETERS)
 }
-_SHORTLIST = T("t_short", 5)
+_DISTINCT, _SHORTLIST = T("t_dist", 8), T("t_short", 2)
 _SEEN, _REGAINED = T("t_seen", 2.0), T("t_regain", 12.0)  # Log ratios.
 _WHOLE = T("t_whole", 0.7)
 _RECOGNISED = T("t_rec", 1.0)  # Log odds.
+_RECOGNISING = 3  # Frames between the times that the taught model judges a proven track.
+_NEVER = 1_000_000
 _COASTING = 2  # Frames.
 
 
@@ -43,8 +47,7 @@ class Track:
     """One instance's particles, motion and memory.
 
     log_ratio: the frame's evidence that the target is where the track is.
-    recognition: the frame's log odds that this is the target, by the taught model alone.
-    trust: the log odds that the track is on the target, gathered over frames.
+    share: how much of the outline was visible when it was last seen.
     unseen: for how many frames the evidence has failed.
     """
 
@@ -66,8 +69,7 @@ class Track:
         dynamics = matcher.model.dynamics or Dynamics()
         self.motion = Motion(dynamics, fit.shapes[0], float(fit.sizes[0]), seed)
         self.log_ratio, self.share = _REGAINED, 1.0
-        self._recognise(fit)
-        self.trust = self.recognition
+        self.trust = Trust(self._recognise(fit.shapes))
         self._settle(fit.shapes, None)
 
     @property
@@ -94,6 +96,10 @@ class Track:
         shapes = self._drawn_from(particles)
         return self._measure(image, shapes, self._size_of(shapes[0]), jump=True)
 
+    def abandon(self) -> None:
+        """Become lost for good: only the id lives on."""
+        self.unseen = _NEVER
+
     def detection(self) -> Detection:
         matcher = self.matcher
         return Detection(
@@ -114,27 +120,29 @@ class Track:
 
     @property
     def log_odds(self) -> float:
-        return min(self.trust, self.log_ratio)
+        return min(self.trust.log_odds, self.log_ratio)
 
     def _measure(self, image: Image, shapes: Floats, size: float, jump: bool) -> bool:
         """Refine and weigh the particles, and go to the best if the evidence allows."""
         shapes = self._look(image, shapes, size)
         pyramid, origin, fitter = self._window.pyramid, self._window.origin, self.matcher.fitter
         slid = fitter.fit(pyramid, shapes, _SLIDE)
-        scores = T("t_a", 20.0) * self.memory.likeness(self._colours(slid)).mean(axis=1)
-        scores += T("t_b", 10.0) * slid.support
-        if not jump:
-            scores += T("t_m0", 0.3) * self.motion.weigh(slid.shapes, origin)[1]
-        best = slid.shapes[np.argsort(scores)[-_SHORTLIST:]]
-        best[:2] = shapes[0]
-        best[1, :2] = best[-1, :2]
+        scores = 10 * slid.support + 0.3 * (not jump) * self.motion.weigh(slid.shapes, origin)[1]
+        rows = best_distinct(slid, np.argsort(-scores), self.matcher.template, 0.03, _DISTINCT)
+        slid = slid[rows]
+        scores = scores[rows] + 20 * self.memory.likeness(self._colours(slid)).mean(axis=1)
+        # The prediction goes on as it is, and also at the best particle's place.
+        best = np.concatenate(
+            [shapes[:1], shapes[:1], slid.shapes[np.argsort(-scores)[:_SHORTLIST]]]
+        )
+        best[1, :2] = best[2, :2]
         fit = Fit.join([fitter.fit(pyramid, best, plan, lines=True) for plan in (_HELD, _FREE)])
         seen = self.memory.weigh(self._colours(fit), fit)
         moves, log_priors = self.motion.weigh(fit.shapes, origin)
         scores = seen.log_ratios + T("t_c", 20.0) * seen.alike.mean(axis=1)
         scores += T("t_d", 20.0) * fit.support + (0 if jump else T("t_m1", 1.0) * log_priors)
         row = int(scores.argmax())
-        log_ratio, chosen = float(seen.log_ratios[row]), fit[row : row + 1]
+        log_ratio, chosen = float(seen.log_ratios[row]), fit.shapes[row : row + 1]
         if jump:
             if log_ratio < max(_REGAINED, self.log_ratio + 3):
                 return False
@@ -143,18 +151,18 @@ class Track:
             if log_ratio < (_REGAINED if self.state == LOST else _SEEN):
                 return False
         self.log_ratio, self.share, self.unseen = log_ratio, float(seen.shares[row]), 0
-        self._recognise(chosen)
-        whole = self.share >= _WHOLE
-        rate = T("t_up", 0.1) if self.recognition > self.trust else T("t_down", 0.01) * whole
-        self.trust += rate * (self.recognition - self.trust)
-        self.memory.adapt(seen, fit, row, whole, self.recognition > _RECOGNISED)
-        self._settle(chosen.shapes, None if jump else moves[row])
+        whole, every = self.share >= _WHOLE, _RECOGNISING if self.trust.proven and not jump else 1
+        if self.age % every == 0:
+            self.trust.observe(self._recognise(chosen), every, whole)
+        self.memory.adapt(seen, fit, row, whole, self.trust.latest > _RECOGNISED)
+        self._settle(chosen, None if jump else moves[row])
         return True
 
-    def _recognise(self, fit: Fit) -> None:
-        judged = self.matcher.judge(self._window.pyramid, fit.shapes, _LOOK)
+    def _recognise(self, shapes: Floats) -> float:
+        """The log odds that the taught model alone gives one shape."""
+        judged = self.matcher.judge(self._window.pyramid, shapes, _LOOK)
         self._log_discriminant = float(judged.log_discriminants[0])
-        self.recognition = float(evidence.log_odds("marked", judged.log_discriminants)[0])
+        return float(judged.log_odds[0])
 
     def _settle(self, shapes: Floats, move: Floats | None) -> None:
         """Fit the chosen shape exactly, and draw the posterior round it."""

@@ -1,6 +1,7 @@
 """Every track of some models: which search results start one, and which ids they keep."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from contour_localiser.tracking.track import LOCKED, LOST, OCCLUDED, Track
 from contour_localiser.tune import T
 
 _PROBING = 15  # Frames for which a lost track still looks where it was, and urges searches.
+_DOUBTED = T("t_doubt", 1.0)  # Log odds.
 _BETTER = T("t_better", 2.0)  # Log odds by which a search must beat the track that it overlaps.
 
 
@@ -37,6 +39,8 @@ class Tracks:
     ) -> None:
         self._models, self._find, self._settings = models, find, settings
         self._matchers: dict[tuple[int, int], FreeMatcher] = {}
+        least = min(max(find.min_probability, 1e-9), 1 - 1e-9)
+        self._least = math.log(least / (1 - least))
         self._ids = itertools.count(1)
         self.all: list[Track] = []
 
@@ -58,7 +62,7 @@ class Tracks:
     @property
     def in_doubt(self) -> bool:
         return any(
-            track.state == OCCLUDED or track.trust < T("t_doubt", 0.0) for track in self.live
+            track.state == OCCLUDED or track.trust.log_odds < _DOUBTED for track in self.live
         )
 
     def step(self, image: Image, steps: int) -> None:
@@ -66,6 +70,8 @@ class Tracks:
         for track in self.all:
             if track.unseen <= _PROBING:
                 track.step(image, steps)
+                if track.state != LOST and track.trust.log_odds < self._least - 1:
+                    track.abandon()
         self._merge()
 
     def take(
@@ -75,6 +81,7 @@ class Tracks:
 
         exact: whether that is the very frame that was searched. If not, the model must agree.
         """
+        rivals: dict[int, float] = {}
         for sighting in sightings:
             view = int(sighting.particles.views[sighting.particles.weights.argmax()])
             fresh = None
@@ -87,7 +94,7 @@ class Tracks:
                     self._settings.track_particles,
                     self._find.seed,
                 )
-                if not exact and fresh.recognition < 0:
+                if not exact and fresh.trust.latest < 0:
                     continue
                 for image, steps in frames[1:]:
                     fresh.step(image, steps)
@@ -96,16 +103,26 @@ class Tracks:
                 particles = fresh.detection().particles
             if sighting.sure and fresh:
                 self._admit(fresh)
+                rivals.setdefault(sighting.target, fresh.trust.latest)
                 continue
             for track in self.all:
                 same = (track.matcher.target, track.matcher.number) == (sighting.target, view)
-                if same and track.state != LOCKED and track.mix(frames[-1][0], particles):
+                if (
+                    same
+                    and track.state != LOCKED
+                    and track.trust.proven
+                    and track.mix(frames[-1][0], particles)
+                ):
                     break
+        for track in self.live:
+            if track.state == LOCKED and track.matcher.target in rivals:
+                track.trust.contest(rivals[track.matcher.target])
         self._merge()
 
     def detections(self) -> list[Detection]:
         """The live tracks, the most trusted first."""
-        live = sorted(self.live, key=lambda track: (track.unseen > 0, -track.trust))
+        live = [track for track in self.live if track.trust.log_odds >= self._least]
+        live.sort(key=lambda track: (track.unseen > 0, -track.trust.log_odds))
         return [track.detection() for track in live]
 
     def _admit(self, fresh: Track) -> None:
@@ -114,7 +131,7 @@ class Tracks:
         owner = _owners([*seen, fresh])[-1]
         if owner < len(seen):
             old = seen[owner]
-            if fresh.recognition < old.recognition + _BETTER:
+            if fresh.trust.latest < old.trust.latest + _BETTER:
                 return
         else:
             gone = [t for t in self.all if t.unseen and t.matcher.target == fresh.matcher.target]
@@ -126,7 +143,7 @@ class Tracks:
             old = min(gone, key=lambda t: np.hypot(*(t.motion.shape - fresh.motion.shape)[:2]))
         fresh.id, fresh.age = old.id, old.age
         if not old.unseen:
-            fresh.trust = max(fresh.trust, old.trust)
+            fresh.trust.inherit(old.trust)
         self.all[self.all.index(old)] = fresh
 
     def _merge(self) -> None:

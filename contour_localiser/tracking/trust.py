@@ -1,0 +1,44 @@
+"""Whether a track is on the target, and not on something else that is easy to follow."""
+
+from contour_localiser.tune import T
+
+_RISE, _FALL = 0.2, T("t_fall", 0.25)
+_PROVEN = T("t_proven", 30.0)  # Log odds above 1, summed over frames.
+_FLOOR = 2.0  # Of a proven track's log odds.
+_DOUBT = T("t_rival", 4.0)  # Log odds by which a rival must be ahead to count against a track.
+
+
+class Trust:
+    """A running mean of the log odds that the taught model gives a track.
+
+    Views that the model has never seen score badly too, so once a track has proven itself, low
+    scores only cost it its lead. It takes a rival that the model does recognise to undo the proof.
+    """
+
+    def __init__(self, log_odds: float) -> None:
+        self.log_odds = self.latest = log_odds
+        self._proof = max(log_odds - 1, 0)
+
+    @property
+    def proven(self) -> bool:
+        return self._proof >= _PROVEN
+
+    def observe(self, log_odds: float, frames: int, whole: bool) -> None:
+        """Take the model's verdict on the last few frames. A part-hidden target cannot lose by it."""
+        self.latest = log_odds
+        self._proof = min(self._proof + frames * max(log_odds - 1, 0), 2 * _PROVEN)
+        if log_odds > self.log_odds:
+            self.log_odds += _RISE * (log_odds - self.log_odds)
+        elif not self.proven:
+            self.log_odds += _FALL * (max(log_odds, -3) - self.log_odds) * (1 if whole else 0.2)
+        elif whole:
+            self.log_odds += 0.01 * frames * (max(log_odds, _FLOOR) - self.log_odds)
+
+    def contest(self, rival: float) -> None:
+        """A search found the target elsewhere, with these log odds, and not here."""
+        if self.latest < min(rival - _DOUBT, -2):
+            self._proof -= _PROVEN / 3
+
+    def inherit(self, old: "Trust") -> None:
+        """Keep what was earned by the track that this one corrects."""
+        self.log_odds, self._proof = max(self.log_odds, old.log_odds), max(self._proof, old._proof)

@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import asdict
+from typing import Any
 
 from contour_localiser.cli import flags
 from contour_localiser.cli.console import complain, counted, progress, say
@@ -73,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     """Score the sources. The status is 1 if one fails or a threshold is missed."""
-    changes = {}
+    changes: dict[str, Any] = {}
     for group in _GROUPS.values():
         changes |= asdict(flags.read_settings(arguments, group))
     for name, bound in (*arguments.at_least, *arguments.at_most):

@@ -77,7 +77,7 @@ class Worst:
         rival = mildest if len(kept) >= self._count else None
         if not self._count or (rival is not None and kept[rival][0] >= badness):
             return
-        glance = np.asarray(cv2.resize(image, (24, 24)))
+        glance = np.asarray(cv2.resize(image, (24, 24)), np.uint8)
         twins = (k for k in kept if number - k < _APART and _alike(kept[k][1], glance))
         if (rival := next(twins, rival)) is not None:
             if kept[rival][0] >= badness:

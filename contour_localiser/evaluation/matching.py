@@ -74,7 +74,7 @@ def _iou(outline: Floats, region: Region, size: Size) -> float:
         return 0.0
     shape = box_region(outline, "").points if region.is_box else outline
     mask, truth = _masks([shape], pieces, size)
-    return mask_iou(mask != 0, truth != 0)
+    return mask_iou(mask, truth)
 
 
 def _masks(first: Sequence[Floats], second: Sequence[Floats], size: Size) -> list[Image]:

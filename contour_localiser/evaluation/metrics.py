@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
+from contour_localiser.keypoints.masks import mask_iou
 from contour_localiser.settings.evaluation import HIT_IOU as HIT_IOU
 
 _CANVAS = 512
@@ -23,7 +24,7 @@ def iou(first: Floats, second: Floats) -> float:
         polygons.fill(np.zeros((_CANVAS, _CANVAS), np.uint8), (polygon - low) * zoom)
         for polygon in (first, second)
     )
-    return np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1)
+    return mask_iou(a, b)
 
 
 def outline_distances(found: Floats, truth: Floats, closed: bool = True) -> Floats:

@@ -19,7 +19,7 @@ _FACING = np.diag([1.0, -1, -1])
 
 def turn(vector: Floats) -> Floats:
     """The rotation about a vector by its length."""
-    return cv2.Rodrigues(np.array(vector, np.float64))[0]
+    return cv2.Rodrigues(np.array(vector, np.float64))[0].astype(np.float64)
 
 
 def posed(pixel: Floats, distance: float, tilt: float, axis: float, spin: float) -> Pose:
@@ -36,7 +36,9 @@ def posed(pixel: Floats, distance: float, tilt: float, axis: float, spin: float)
 def projected(points: Floats, pose: Pose) -> Floats:
     """The pixels of (P, 2) metres in a part's frame."""
     seen = points @ pose.rotation[:, :2].T + pose.position
-    return cv2.projectPoints(seen, np.zeros(3), np.zeros(3), MATRIX, DISTORTION)[0][:, 0]
+    return cv2.projectPoints(seen, np.zeros(3), np.zeros(3), MATRIX, DISTORTION)[0][:, 0].astype(
+        np.float64
+    )
 
 
 def outline_at(part: scenes.Part, pose: Pose, width: float = WIDTH) -> Floats:

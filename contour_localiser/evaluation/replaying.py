@@ -86,6 +86,8 @@ def score(job: Job, watch: Watch | None = None) -> Run:
                 labels.check_used()
         except LocaliserError as failure:
             error = str(failure)
+        except Exception as failure:  # Whatever one source causes must not cost the others.
+            error = f"unexpected {failure!r:.300}"
     run = scorer.finish()
     if not error and not run.frames["answered"].any():
         error = f"no recorded result has the stamp of a frame of {job.name}"

@@ -44,7 +44,7 @@ def write_report(
     other: a second evaluation, or its JSON file, to show side by side.
     notes, pictures: paragraphs of plain text, and pictures by caption, for the top.
     """
-    documents = [evaluation.document]
+    documents: list[Document] = [evaluation.document]
     if other is not None:
         documents.append(other.document if isinstance(other, Evaluation) else comparable(other))
     figures = [

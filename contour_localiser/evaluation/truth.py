@@ -35,10 +35,7 @@ def read_truths(
             raise InputError("--category chooses among labels, so it needs --truth")
         return [None] * len(sources)
     if len(files) == len(sources):
-        wholes = [_read(file, category) for file in files]
-        return [
-            _part(whole, source) or whole for whole, source in zip(wholes, sources, strict=True)
-        ]
+        return [_own(_read(f, category), s) for f, s in zip(files, sources, strict=True)]
     if len(files) > 1:
         raise InputError(
             f"give --truth once, or once for each of the {len(sources)} sources, not {len(files)}"
@@ -73,6 +70,18 @@ def _read(file: Path, category: str | None) -> Truth:
         for item in labels
     )
     return Truth(file, tuple(chosen), (category,), named=False)
+
+
+def _own(whole: Truth, source: Path) -> Truth:
+    """The source's part of labels that were given for it alone: all, if they have no parts."""
+    if part := _part(whole, source):
+        return part
+    folders = sorted({str(portable(item.name).parent) for item in whole.labels})
+    if len(folders) > 1:
+        raise InputError(
+            f"{whole.file} labels several sources ({', '.join(folders[:10])}), but not {source}"
+        )
+    return whole
 
 
 def _part(whole: Truth, source: Path) -> Truth | None:

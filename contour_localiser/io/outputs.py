@@ -66,7 +66,8 @@ class Outputs(ExitStack):
                 video = videos.writing_video(wanted.overlay, source.rate)
                 self._add_picture = opened.enter_context(video)
             if wanted.bag:
-                self._add_messages = opened.enter_context(writing_bag(wanted.bag, names, node))
+                bag = writing_bag(wanted.bag, names, node, keypoints)
+                self._add_messages = opened.enter_context(bag)
             self.push(opened.pop_all())
 
     def write(self, frame: Frame, result: Result) -> None:

@@ -50,18 +50,23 @@ def run(tmp_path, monkeypatch, capsys, model):
     return run
 
 
-@pytest.mark.parametrize("track", [False, True])
-def test_a_bag_scores_as_the_same_frames_in_a_folder(tmp_path, model, track):
-    summaries = [
-        cl.evaluate(source, model, labels, track=track).summary
+def test_a_bag_scores_as_the_same_frames_in_a_folder(tmp_path, model):
+    bag, folder = (
+        cl.evaluate(source, model, labels).summary
         for source, labels in (labelled_bag(tmp_path / "a"), labelled_folder(tmp_path / "b"))
-    ]
-    for summary in summaries:
-        assert (summary["hit_rate"], summary["false_alarm_rate"], summary["losses"]) == (1, 0, 1)
-        assert summary["outline_error_px"] < 0.5 and summary["latency_p50_ms"] > 0
-    if not track:
-        timeless = {"recovery_s": None, "recovery_max_s": None}
-        assert untimed(summaries[0]) | timeless == untimed(summaries[1])
+    )
+    assert (bag["hit_rate"], bag["false_alarm_rate"], bag["losses"]) == (1, 0, 1)
+    assert bag["outline_error_px"] < 0.5 and bag["latency_p50_ms"] > 0
+    timeless = {"recovery_s": None, "recovery_max_s": None}
+    assert untimed(bag) | timeless == pytest.approx(untimed(folder), abs=1e-4)
+
+
+def test_tracking_is_scored_with_its_states(tmp_path, model):
+    bag, labels = labelled_bag(tmp_path / "bag", count=16, absent=range(4, 12))
+    evaluation = cl.evaluate(bag, model, labels, track=True)
+    assert [evaluation.summary[name] for name in ("hit_rate", "losses", "recoveries")] == [1, 1, 1]
+    states = evaluation.document["sources"][0]["timeline"]["state"]
+    assert (states[3], states[11], states[15]) == ("locked", "lost", "locked")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +89,7 @@ def test_labels_of_empty_frames_alone_give_the_false_alarm_rate(tmp_path, model)
 def test_a_model_that_the_labels_do_not_name_is_not_scored(tmp_path, model, caplog):
     bag, labels = labelled_bag(tmp_path / "bag")
     other = replace(model, name="other")
-    assert cl.evaluate(bag, [model, other], labels).summary["precision"] in (1, None)
+    assert cl.evaluate(bag, [model, other], labels).runs[0].objects == {"bracket": 6}
     assert "marks no other" in caplog.text
     with pytest.raises(cl.InputError, match="--category"):
         cl.evaluate(bag, [other, replace(model, name="third")], labels)

@@ -57,6 +57,9 @@ def test_one_file_labels_several_bags_by_folder(bags, model, tmp_path, caplog):
     evaluation = cl.evaluate(bags[0], model, write_coco(tmp_path / "all.json", names))
     assert [len(run.verdicts) for run in evaluation.runs] == [1, 0, 1]
     assert evaluation.summary["outline_error_px"] < 0.5 and "no labels for" in caplog.text
+    assert cl.evaluate(bags[0][2], model, tmp_path / "all.json").summary["labelled_frames"] == 1
+    with pytest.raises(cl.InputError, match="labels several sources"):
+        cl.evaluate(bags[0][1], model, tmp_path / "all.json")
 
 
 def test_a_broken_bag_costs_only_itself(bags, model, tmp_path, capsys):

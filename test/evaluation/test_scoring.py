@@ -108,6 +108,13 @@ def test_rates_count_what_they_say():
     assert (summary["latency_p50_ms"], summary["latency_max_ms"]) == (3.5, 6)
 
 
+def test_each_model_is_scored_against_its_own_labels():
+    found = [seen(120, name="unlabelled"), seen(50, name="A"), seen(50, name="b")]
+    truth = [Region(disc(50), "a"), Region(disc(120), "b"), Region(disc(90), "other")]
+    summary = scored([(found, truth)], categories=["a", "b"]).summary
+    assert [summary[name] for name in ("precision", "recall", "hit_rate")] == [0.5, 0.5, 0]
+
+
 def test_the_papers_metrics_are_those_of_whole_masks():
     frames = [([seen(52), seen(150, radius=14)], [disc(50)]), ([seen(90)], [disc(60)])]
     whole = segmentation.summarise(

@@ -39,7 +39,9 @@ class Tracer:
         places = self._working(point) + grid
         strength = np.hypot(*self._sample(places)).max(axis=-1)
         distance = np.linalg.norm(grid, axis=-1) / radius
-        merit = strength * (strength > _CLEAR) * (distance <= 1) * (1 - 0.4 * distance**2)
+        # Only the crests of edges compete, and a near one beats a bolder one further off.
+        crest = strength >= 0.95 * cv2.dilate(strength, np.ones((9, 9), np.uint8))
+        merit = np.sqrt(strength) * crest * (strength > _CLEAR) * np.maximum(1 - distance**2, 0)
         if not merit.any():
             return point
         x, y = self._original(places.reshape(-1, 2)[merit.argmax()])

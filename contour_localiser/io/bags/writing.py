@@ -21,7 +21,7 @@ _VERSION: Final = 8  # Version 9 writes QoS in a form that Humble cannot read.
 
 @contextmanager
 def writing_bag(
-    path: Path, names: Sequence[str], node: str
+    path: Path, names: Sequence[str], node: str, keypoints: bool = False
 ) -> Iterator[Callable[[Frame, Result], None]]:
     """Yield a call that adds one frame's messages. `path` is a .mcap file or a new folder."""
     with needing("rosbags", "writing a bag"):
@@ -38,7 +38,7 @@ def writing_bag(
             writer = rosbag2.Writer(folder, version=_VERSION, storage_plugin=plugin)
             writer.set_compression(rosbag2.CompressionMode.STORAGE, rosbag2.CompressionFormat.ZSTD)
             with writer:
-                yield _Recorder(writer, names, node).add
+                yield _Recorder(writer, names, node, keypoints).add
             if bare:
                 with replacing(path) as file:
                     next(folder.glob("*.mcap")).replace(file)
@@ -55,15 +55,12 @@ def result_stamp(frame: Frame, index: int) -> int:
 
 
 class _Recorder:
-    def __init__(self, writer: Any, names: Sequence[str], node: str) -> None:
+    def __init__(self, writer: Any, names: Sequence[str], node: str, keypoints: bool) -> None:
+        self._node, self._keypoints = node, keypoints
         self._writer, self._names, self._store = writer, names, typestore()
         self._messages = Messages(self._store.types.__getitem__)
         self._count, self._selector, self._last = 0, Selector(), (0, (0, 0))
-        self._links = {
-            name: writer.add_connection(f"/{node}/{name}", kind, typestore=self._store)
-            for name, kind in OUTPUTS.items()
-            if kind in self._store.types
-        }
+        self._links: dict[str, Any] = {}
         self._targets = writer.add_connection(
             f"/{node}/targets", STRING, typestore=self._store, offered_qos_profiles=[_latched()]
         )
@@ -76,10 +73,14 @@ class _Recorder:
         if not self._count:
             self._write(self._targets, stamp, self._messages.targets(self._names))
         header = self._messages.header(stamp, frame.frame_id or "camera")
-        answer = Answer(header, frame.image, result, self._selector.select(result, "", stamp))
-        for name, link in self._links.items():
-            if (message := getattr(self._messages, name)(answer)) is not None:
-                self._write(link, stamp, message)
+        selected = self._selector.select(result, "", stamp)
+        answer = Answer(header, frame.image, result, selected, self._keypoints)
+        for name, kind in OUTPUTS.items():
+            if kind in self._store.types and (message := getattr(self._messages, name)(answer)):
+                if name not in self._links:  # A topic that never has a message is left out.
+                    topic, store = f"/{self._node}/{name}", self._store
+                    self._links[name] = self._writer.add_connection(topic, kind, typestore=store)
+                self._write(self._links[name], stamp, message)
         self._count += 1
 
     def _write(self, link: Any, stamp: int, message: Any) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from contour_localiser.errors import InputError
-from contour_localiser.finder.metric_target import edge_width
+from contour_localiser.finder.metric_outline import TrueOutline
 from contour_localiser.geometry.camera import Camera
 from contour_localiser.geometry.plane import Plane
 from contour_localiser.geometry.plane_picture import Rectifier
@@ -62,7 +62,7 @@ def teach_flat(
     model = replace(model, prior=replace(model.prior, picture_size=size))
     if rectifier and rectifier.pixel:
         model = replace(
-            model, plane=Plane(rectifier.pixel * edge_width(model.views[0]), "rectified")
+            model, plane=Plane(rectifier.pixel * TrueOutline.of(model.views[0]).width, "rectified")
         )
     centroid = fit_outline(outline, closed)[1]
 

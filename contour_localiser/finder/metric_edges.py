@@ -80,4 +80,5 @@ class Crop:
         lines = fit.lines[0]
         edges = points + (lines[fitting.OFFSET] + _OUT) * normals
         weights = trust * lines[fitting.SEEN] * lines[fitting.STRENGTH] ** 4
-        return Edges(camera.rays(edges[..., None].view(np.float64)), weights, float(fit.noises[0]))
+        rays = camera.rays(edges[..., None].view(np.float64))
+        return Edges(rays, lines[fitting.OFFSET], weights, float(fit.noises[0]))

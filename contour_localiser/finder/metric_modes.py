@@ -21,8 +21,9 @@ from contour_localiser.settings.pose import Constraint
 
 _UP = np.array([0.0, -1.0, 0.0])
 _CROSS = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+_LEAST_SIZE = 3.0  # px
 _MOST_LOOKS = 4
-_SETTLED = 0.15  # px: an outline that moved less than this is not measured again.
+_SETTLED = 0.3  # px: an outline that moved less than this is not measured again.
 _LEAST_WEIGHT, _LEAST_LINES = 0.005, 16
 _CONFLICT = 100.0  # Chi squared: a constraint is ten standard deviations from what is seen.
 _SAME = 4.0  # Chi squared between two fits that are one mode.
@@ -47,24 +48,25 @@ def estimate(
     """A detection's poses, best first. `last` is its pose in the frame before."""
     shape = found.shape[:RIGID]
     size = float(target.view.outline.size(linear_part(shape)))
+    if not size > _LEAST_SIZE:
+        raise NoPose("it is too small in the image")
     crop = Crop(image, found.outline, size)
-    edges, pose = _settle(target, shape, size, crop, camera)
-    if np.count_nonzero(edges.weights > _LEAST_WEIGHT) < _LEAST_LINES:
-        raise NoPose("too little of its outline has a clear edge")
-
-    ray, jacobian = tangent_map(pose)
+    cross = camera.rays(transform(shape, _CROSS))
+    ray, jacobian = cross[0], (cross[1::2] - cross[2::2]).T / 2 @ target.to_view
     upright = constraint.upright if constraint else ()
     toward = np.array(upright) if upright else last.rotation[:, 1] if last else _UP
     families = symmetry.ALONE
     if len(target.twins) > 1:
         odds = _twin_odds(target, model, found, crop, size, image.shape[1::-1])
-        families = symmetry.families(
-            target, odds, jacobian, toward[:2] - ray * toward[2], bool(upright)
-        )
+        across = toward[:2] - ray * toward[2]
+        families = symmetry.families(target, odds, jacobian, across, bool(upright))
     twins = [family.twin for family in families]
-    starts = np.vstack([planar_poses(ray, jacobian @ target.twins[twin]) for twin in twins])
-    fit = target.silhouette.fit(edges, starts, target.matches[twins].repeat(2, axis=0))
+    edges, fit = _settle(target, shape, size, crop, camera, twins, (ray, jacobian))
+    if np.count_nonzero(edges.weights > _LEAST_WEIGHT) < _LEAST_LINES:
+        raise NoPose("too little of its outline has a clear edge")
+
     variance = pose_fitting.line_variance(edges, fit.misses[fit.costs.argmin()], size)
+    variance *= 1 + target.true.measured * max(size / target.view.outline.radius, 1) ** 2
     if target.silhouette.round:
         most = math.pi if upright else 2 * math.pi / ROUND
         fit.poses[:] = [symmetry.spun(pose, toward, most) for pose in fit.poses]
@@ -72,7 +74,7 @@ def estimate(
         fit = _constrained(target, edges, fit, constraint, camera, variance)
 
     log_masses, covariances = target.silhouette.posterior(fit, variance)
-    log_masses += [families[k // 2].log_mass for k in range(len(starts))]
+    log_masses += [families[k // 2].log_mass for k in range(len(log_masses))]
     if last:
         log_masses[(fit.poses[:, :, 2] @ last.rotation[:, 2]).argmax()] += _LOYALTY
     modes = _distinct(fit, log_masses, covariances)
@@ -84,27 +86,36 @@ def estimate(
 
 
 def _settle(
-    target: Target, shape: Floats, size: float, crop: Crop, camera: Camera
-) -> tuple[Edges, Floats]:
-    """Measure along the shape, then along the pose that fits best, until that stays put."""
-    template = target.view.template
-    cross = camera.rays(transform(shape, _CROSS))
-    jacobian = (cross[1::2] - cross[2::2]).T / 2 @ target.to_view
-    starts = planar_poses(cross[0], jacobian)
+    target: Target,
+    shape: Floats,
+    size: float,
+    crop: Crop,
+    camera: Camera,
+    twins: list[int],
+    tangent: tuple[Floats, Floats],
+) -> tuple[Edges, PoseFit]:
+    """Measure along the shape, then along the pose that fits best, until that stays put.
+
+    The fit has both planar solutions of each twin. `tangent` is the shape's ray and Jacobian.
+    """
+    template, (ray, jacobian) = target.view.template, tangent
     places, spacing = transform(shape, target.places), crop.spacing
     trust = target.trust(size / template.outline.radius)
+    turns, matches = target.twins[twins], target.matches[twins].repeat(2, axis=0)
     for _ in range(_MOST_LOOKS):
         edges = crop.measure(template, places, trust, spacing, camera)
-        fit = target.silhouette.fit(edges, starts, target.matches[[0] * len(starts)])
+        starts = np.concatenate([planar_poses(ray, linear) for linear in jacobian @ turns])
+        fit = target.silhouette.fit(edges, starts, matches)
         best = fit.costs.argmin()
-        starts, pose = fit.poses[best : best + 1], fit.poses[best]
-        before, seen = places, target.metres @ pose[:, :2].T + pose[:, 3]
-        places = camera.pixels(seen[..., :2] / np.maximum(seen[..., 2:], 1e-9))
-        moves = (places[0] - before[0])[edges.weights > 0]
-        if spacing < 2 * FINEST and (moves * moves).sum() <= _SETTLED**2 * len(moves):
+        pose, moves = fit.poses[best], edges.offsets - fit.misses[best]
+        if spacing < 2 * FINEST and edges.weights @ (moves * moves - _SETTLED**2) <= 0:
             break
+        seen = target.metres[:, matches[best]] @ pose[:, :2].T + pose[:, 3]
+        places = camera.pixels(seen[..., :2] / np.maximum(seen[..., 2:], 1e-9))
+        ray, jacobian = tangent_map(pose)
+        jacobian = jacobian @ np.linalg.inv(turns[best // 2])
         spacing = max(spacing / 2, FINEST)
-    return edges, pose
+    return edges, fit
 
 
 def _twin_odds(
@@ -164,12 +175,14 @@ def _in_frame(
     probability: float,
     camera: Camera,
 ) -> Pose:
-    """Move a mode from the centroid to the taught origin, and add its twins' spread."""
+    """Move a mode from the centroid to the taught origin, and add the model's own doubts."""
     x, y, z = arm = pose[:, :2] @ target.origin
     lever = np.eye(6)
     lever[:3, 3:] = [[0, z, -y], [-z, 0, x], [y, -x, 0]]
     covariance = lever @ covariance @ lever.T
+    position = pose[:, 3] + arm
+    covariance[:3, :3] += target.true.doubt**2 * position[:, None] * position
     if len(family.spins) > 1:
         covariance += symmetry.spin_covariance(target, family, pose)
-    position = pose[:, 3] + arm + camera.centre
+    position += camera.centre
     return Pose(pose[:, :3].copy(), position, (covariance + covariance.T) / 2, probability)

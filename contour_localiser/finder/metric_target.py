@@ -1,27 +1,18 @@
 """A model's outline in metres, and what its symmetries mean for a pose."""
 
-import math
 from functools import lru_cache
 
 import numpy as np
 
 from contour_localiser.contour.template import LINES
+from contour_localiser.finder.metric_outline import TrueOutline, corner_trust
 from contour_localiser.geometry.plane import Plane
 from contour_localiser.geometry.pose_fitting import Silhouette
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.geometry.symmetry import ROUND
 from contour_localiser.model.view import View
 
-_BEND = math.cos(math.radians(20))  # Blur moves an edge that turns by this much nearby.
-_BLUR = 1.5  # px: how near that is.
 _RIGID = 0.03  # The most that a symmetry may stretch, and still count as a turn.
-
-
-def edge_width(view: View) -> float:
-    """The extent along x of the object's real edges, which a drawn outline misses a little."""
-    outline, template = view.outline, view.template
-    moves = template.lines(LINES)[0] - outline.sample(LINES)[0][:, 0]
-    return float(np.ptp(outline.points[:, 0] + template.spread_to(outline.parameters, moves)))
 
 
 class Target:
@@ -38,11 +29,11 @@ class Target:
 
     def __init__(self, view: View, plane: Plane) -> None:
         self.view, template = view, view.template
-        self.pixel = plane.width / edge_width(view)
+        self.true = TrueOutline.of(view, exact=plane.source == "drawing")
+        self.pixel = plane.width / self.true.width
         self.to_view = plane.axes.T / self.pixel
         self.origin = plane.axes @ plane.origin * self.pixel
-        lines = template.lines(LINES).astype(np.float64)
-        points, normals, self._reliability = lines[:2].T, lines[2:4].T, lines[4]
+        points, normals = self.true.points, self.true.normals
         tangents = normals[:, ::-1] * [-1, 1]
         self.places = np.array([points, points + 0.1 * tangents], order="C")
         self.metres = self.places @ plane.axes.T * self.pixel
@@ -62,15 +53,10 @@ class Target:
             view.outline.closed,
             len(self.twins) == ROUND and bool(self.alike[0].all()),
         )
-        bent = normals @ normals.T < _BEND
-        self._clearance = np.where(bent, gaps[0], view.outline.radius).min(axis=1)
-        self._clearance -= view.outline.knots[-1] / LINES / 2
 
     def trust(self, scale: float) -> Floats:
         """How much each line counts at a scale: little where blur has rounded a corner."""
-        return self._reliability * np.minimum(
-            np.maximum(self._clearance * scale - _BLUR, 0.02) / 2, 1
-        )
+        return self.view.template.lines(LINES)[4] * corner_trust(self.true.clearance * scale)
 
     def has(self, view: View) -> bool:
         """Whether a view shows this plane. A drawing's views differ only in their shade."""

@@ -37,6 +37,7 @@ class _Solver:
         """Walk each edge's match along the projected outline to the nearest line."""
         i: cy.Py_ssize_t
         way: cy.int
+        _: cy.int
         for i in range(128):
             a: cy.double = self.lines[4 * i]
             b: cy.double = self.lines[4 * i + 1]
@@ -49,7 +50,9 @@ class _Solver:
             dy: cy.float = self.y[j] - self.ey[i]
             best: cy.float = dx * dx + dy * dy
             for way in range(-1, 2, 2):
-                while self.closed or 0 <= j + way < 128:
+                for _ in range(64):
+                    if not (self.closed or 0 <= j + way < 128):
+                        break
                     dx = self.x[(j + way) & 127] - self.ex[i]
                     dy = self.y[(j + way) & 127] - self.ey[i]
                     if not dx * dx + dy * dy < 0.999 * best:
@@ -173,20 +176,21 @@ class _Solver:
         trial: cy.double[12]
         damping: cy.double = 1
         cost: cy.double = self.linearise(pose)
+        tried: cy.double = cost
         _: cy.int
         memcpy(system, self.system, 8 * 49)
         for _ in range(30):
             memcpy(trial, pose, 8 * 12)
             if self.advance(trial, system, damping) < 2e-4 * cost + 1e-6:
                 break
-            tried: cy.double = self.linearise(trial)
+            tried = self.linearise(trial)
             if tried < cost:
                 cost, damping = tried, damping / 3
                 memcpy(pose, trial, 8 * 12)
                 memcpy(system, self.system, 8 * 49)
             else:
                 damping = 8 * damping + 10
-        return self.linearise(pose)
+        return cost if tried == cost else self.linearise(pose)
 
 
 def fit(

@@ -122,7 +122,7 @@ class Camera:
         along = np.column_stack([np.tan(angles), 0 * angles])
         _kernel.to_pixels(lens, along)
         slopes = np.diff(along[:, 0]) / (fx * angles[1])
-        lens[6] = math.tan(angles[max(np.argmin(np.append(slopes > 0.2, False)), 1)])
+        lens[6] = math.tan(angles[max(int(np.argmin(np.append(slopes > 0.2, False))), 1)])
         return lens
 
     def _window(

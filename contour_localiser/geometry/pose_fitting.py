@@ -34,11 +34,13 @@ class Edges:
     """One edge on each of `LINES` lines.
 
     rays: (2, LINES, 2) of each edge, and of the point one pixel further out.
+    offsets: (LINES,) from where each was sought, in pixels outward.
     weights: (LINES,) from 0, for no edge, to 1.
     noise: the typical distance to an edge, in pixels.
     """
 
     rays: Floats
+    offsets: Floats
     weights: Floats
     noise: float
 

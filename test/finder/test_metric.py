@@ -19,6 +19,7 @@ from contour_localiser.evaluation.pose_scenes import (
     turn,
 )
 from contour_localiser.finder.metric import NO_SIZE, add_poses, within_range
+from contour_localiser.geometry import polygons
 from contour_localiser.geometry.pose import Pose, overall_covariance
 from contour_localiser.settings.pose import Constraint
 
@@ -184,6 +185,16 @@ def test_the_width_is_that_of_the_edges_however_loosely_they_were_drawn(rng):
     image = scenes.render(GREY, [(part.seen((320, 240)), part.colour)], rng)
     model = cl.teach(image, part.seen((320, 240), 1.025), width=WIDTH)
     assert_near(seen(cl.Finder(model), part, SLANTED, rng)[0].pose, SLANTED, 0.006)
+
+
+def test_the_covariance_allows_for_a_mask_and_for_shaky_clicks(rng):
+    image, outline = facing(BRACKET, GREY, rng)
+    mask = polygons.fill(np.zeros_like(GREY), outline)
+    for place in ({"mask": mask}, {"outline": outline + rng.normal(0, 1, outline.shape)}):
+        finder = cl.Finder(cl.teach(image, **place, width=WIDTH, origin=(320, 240)))
+        pose = seen(finder, BRACKET, SLANTED, rng)[0].pose
+        assert_near(pose, SLANTED, 0.01)
+        assert chi_squared(pose, SLANTED) < CHI_99
 
 
 def test_a_slanted_picture_is_rectified_by_a_rectangle(rng):

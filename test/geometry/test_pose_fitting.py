@@ -42,7 +42,7 @@ def fitted(truth, start, offsets=0.0):
     lines = np.hstack([blob(ANGLES), (blob(ANGLES + 1e-6) - blob(ANGLES)) * 1e7])
     out = normals(truth) / FOCAL
     at = rays(truth, blob(ANGLES)) + np.reshape(offsets, (-1, 1)) * out
-    edges = Edges(np.array([at, at + out]), np.full(LINES, 0.5), 0.3)
+    edges = Edges(np.array([at, at + out]), np.zeros(LINES), np.full(LINES, 0.5), 0.3)
     return Silhouette(lines, True, False).fit(edges, start[None], np.arange(LINES)[None]), at
 
 

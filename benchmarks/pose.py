@@ -1,6 +1,8 @@
 """Metric pose: rendered scenes with distortion, an approach with the tracker, and real markers.
 
 python -m benchmarks.pose [scenes] [jitter] [approach] [markers] [--count SCENES]
+
+`--min-probability 0` scores the first detection of every still scene, however unsure.
 """
 
 import argparse
@@ -14,7 +16,7 @@ from benchmarks import pose_markers
 from benchmarks.desk_data import enlarged_background
 from benchmarks.rendered import COLOURS
 from benchmarks.tables import print_table
-from contour_localiser import Finder, Model, scenes, teach
+from contour_localiser import Finder, FindSettings, Model, scenes, teach
 from contour_localiser.evaluation.pose_scenes import (
     CAMERA,
     WIDTH,
@@ -41,8 +43,8 @@ def taught(part: scenes.Part, rng: np.random.Generator) -> Model:
     return teach(*facing(part, enlarged_background(rng), rng), width=WIDTH, distance=DISTANCE)
 
 
-def finders(rng: np.random.Generator) -> list[Finder]:
-    return [Finder(taught(part, rng)) for part in PARTS]
+def finders(rng: np.random.Generator, settings: FindSettings) -> list[Finder]:
+    return [Finder(taught(part, rng), settings) for part in PARTS]
 
 
 def random_pose(pixels: int, tilts: tuple[int, int], rng: np.random.Generator) -> Pose:
@@ -82,9 +84,9 @@ def summary(scores: list[tuple[float, ...]], most_degrees: float) -> dict[str, f
     }
 
 
-def still_scenes(count: int) -> None:
+def still_scenes(count: int, settings: FindSettings) -> None:
     rng = np.random.default_rng(0)
-    searches, rows, times = finders(rng), {}, []
+    searches, rows, times = finders(rng, settings), {}, []
     for pixels, tilts in ((150, (20, 60)), (150, (0, 20)), (60, (0, 20))):
         free, held = [], []
         for index in range(count):
@@ -106,10 +108,10 @@ def still_scenes(count: int) -> None:
     print(f"\nOne detection's constrained pose takes {1000 * np.median(times):.2f} ms.")
 
 
-def jitter(count: int) -> None:
+def jitter(count: int, settings: FindSettings) -> None:
     """A still part near head-on, where only the noise changes from frame to frame."""
     rng = np.random.default_rng(1)
-    searches, rows = finders(rng), {}
+    searches, rows = finders(rng, settings), {}
     for pixels in (150, 60):
         spreads: dict[str, list] = {"": [], ", on a plane": []}
         for index in range(max(count // 16, 3)):
@@ -178,15 +180,16 @@ def main() -> None:
     jobs = {
         "scenes": still_scenes,
         "jitter": jitter,
-        "approach": approaches,
-        "markers": lambda _: pose_markers.main(),
+        "approach": lambda count, _: approaches(count),
+        "markers": lambda *_: pose_markers.main(),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(jobs))
     parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--min-probability", type=float, default=FindSettings().min_probability)
     arguments = parser.parse_args()
     for name in arguments.jobs or jobs:
-        jobs[name](arguments.count)
+        jobs[name](arguments.count, FindSettings(min_probability=arguments.min_probability))
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ def run(arguments: argparse.Namespace) -> int:
         for line in evaluation.table(other):
             say(line)
 
-    failures = [f"{run.name}: {run.error}" for run in evaluation.runs if run.error]
+    failures = [run.failure for run in evaluation.runs if run.failure]
     if unreadable := sum(run.unreadable for run in evaluation.runs):
         failures.append(f"{counted(unreadable, 'frame')} could not be read")
     # Of two thresholds on one metric, the stricter comes last.

@@ -80,7 +80,10 @@ def run(arguments: argparse.Namespace) -> int:
     if image is None:
         arguments.usage_error("the following arguments are required: IMAGE")
     preview = arguments.preview or output.parent / f"{output.stem}.preview.png"
-    check_destinations([image, outline, arguments.calibration], files=[output, preview])
+    clicks = output.parent / f"{output.stem}.outline.json"
+    written = [output, preview, None if outline or arguments.box else clicks]
+    check_destinations([image, outline, arguments.calibration], files=written)
+    label, browser = arguments.name or image.stem, not arguments.no_browser
 
     model = teach(
         image,
@@ -94,7 +97,7 @@ def run(arguments: argparse.Namespace) -> int:
         prior=prior,
         plane=plane,
         camera=flags.read_camera(arguments),
-        ask=lambda picture: ask_outline(picture, browser=not arguments.no_browser),
+        ask=lambda picture: ask_outline(picture, clicks, label, browser),
     )
     write_image(preview, drawing.preview(model))
     model.save(output)

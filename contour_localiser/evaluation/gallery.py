@@ -17,7 +17,7 @@ _SIDE = 800  # px
 _DRAWN = 20  # Detections in a frame.
 _FILM = 300  # Frames.
 _APART = 8  # Frames.
-_ALIKE = 16  # Grey levels.
+_ALIKE = 20  # Grey levels.
 
 
 def jpeg(image: Image) -> str:
@@ -73,22 +73,27 @@ class Worst:
     def offer(self, number: int, badness: float, image: Image, shoot: Callable[[], Shot]) -> None:
         """Consider a frame; `shoot` is called only if it is kept."""
         kept = self._kept
-        mildest = min(kept, key=lambda other: kept[other][0], default=None)
-        rival = mildest if len(kept) >= self._count else None
-        if not self._count or (rival is not None and kept[rival][0] >= badness):
+        if len(kept) >= self._count and all(badness <= other for other, _, _ in kept.values()):
             return
-        glance = np.asarray(cv2.resize(image, (24, 24)), np.uint8)
-        twins = (k for k in kept if number - k < _APART and _alike(kept[k][1], glance))
-        if (rival := next(twins, rival)) is not None:
-            if kept[rival][0] >= badness:
-                return
-            del kept[rival]
+        glance = _glance(image)
+        twins = [k for k in kept if number - k < _APART and _alike(kept[k][1], glance)]
+        if any(kept[twin][0] >= badness for twin in twins):
+            return
+        for twin in twins:
+            del kept[twin]
         kept[number] = badness, glance, shoot()
+        if len(kept) > self._count:
+            del kept[min(reversed(kept), key=lambda other: kept[other][0])]
 
     def entries(self) -> list[dict[str, Any]]:
         """Worst first."""
         ranked = sorted(self._kept.values(), key=lambda kept: -kept[0])
         return [shot.entry() for _, _, shot in ranked]
+
+
+def _glance(image: Image) -> Image:
+    sampled = cv2.resize(image, (64, 64))
+    return np.asarray(cv2.resize(sampled, (8, 8), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _alike(first: Image, second: Image) -> bool:

@@ -90,7 +90,7 @@ def score(job: Job, watch: Watch | None = None) -> Run:
             error = f"unexpected {failure!r:.300}"
     run = scorer.finish()
     if not error and not run.frames["answered"].any():
-        error = f"no recorded result has the stamp of a frame of {job.name}"
+        error = f"no recorded result has the stamp of a frame of {job.source}"
     return replace(run, warnings=warnings.lines, error=error)
 
 

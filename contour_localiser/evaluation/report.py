@@ -118,7 +118,7 @@ def _headlines(document: Document) -> Markup:
         for name in _HEADLINES
         if values.get(name) is not None
     )
-    errors = (tag("p", f"{s['name']}: {s['error']}", class_="error") for s in sources if s["error"])
+    errors = (tag("p", s["error"], class_="error") for s in sources if s["error"])
     warnings = (tag("p", text, class_="warning") for s in sources for text in s["warnings"])
     return joined(tag("div", tiles, class_="tiles"), errors, warnings)
 

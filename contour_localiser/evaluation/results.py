@@ -47,7 +47,7 @@ class Evaluation:
             "sources": [
                 {
                     "name": run.name,
-                    "error": run.error,
+                    "error": run.failure,
                     "warnings": run.warnings,
                     "summary": summary.summarise([run]),
                     "timeline": summary.timeline(run),

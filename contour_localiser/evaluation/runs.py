@@ -48,6 +48,12 @@ class Run:
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
 
+    @property
+    def failure(self) -> str | None:
+        """The error, with the source's name unless it has that already."""
+        named = self.error is None or f"/{Path(self.name).name}" in self.error
+        return self.error if named else f"{self.name}: {self.error}"
+
     def save(self, path: Path) -> None:
         """Write the run as plain arrays and JSON."""
         values = {item.name: getattr(self, item.name) for item in fields(self)}

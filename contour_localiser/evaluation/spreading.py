@@ -67,10 +67,13 @@ def on_cluster(jobs: Mapping[int, Job], scheduler: Any) -> Finished:
     """scheduler: its address, or a Dask cluster. Workers must see the sources at the same paths."""
     with needing("dask[distributed]", "a scheduler"):
         from distributed import Client, as_completed
+        from distributed.comm import get_address_host_port
 
     try:
+        if isinstance(scheduler, str):  # A client that fails on its address is slow to close.
+            get_address_host_port(scheduler, strict=True)
         client = Client(scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, NotImplementedError) as error:
         raise LocaliserError(f"cannot reach the Dask scheduler {scheduler}: {error}") from error
     with client:
         # Not pure: the same path may hold another bag than at the last call.

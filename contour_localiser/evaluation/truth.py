@@ -110,6 +110,8 @@ def scored_models(truth: Truth, names: Sequence[str]) -> list[str]:
             f"no category of {truth.file} ({', '.join(truth.categories[:20])}) is a model's name "
             f"({', '.join(names)}); choose one with --category"
         )
+    if not scored and names and truth.categories[0]:
+        logger.warning("scoring %s against the labels of %s", names[0], truth.categories[0])
     for name in sorted(set(names) - set(scored)) if scored else ():
         logger.warning("%s marks no %s, so its detections are not scored", truth.file, name)
     return scored

@@ -95,6 +95,9 @@ def test_rough_clicks_teach_the_true_outline(tmp_path):
     [found] = cl.Finder(cl.load(tmp_path / "m")).find(picture(CORNERS))
     assert found.closed and outline_distances(found.outline, CORNERS).mean() < 0.5
     assert (tmp_path / "m.preview.png").exists()
+    again = cl.teach(tmp_path / "part.png", tmp_path / "m.outline.json", space="similarity")
+    points = [model.views[0].outline.points for model in (again, cl.load(tmp_path / "m"))]
+    assert again.name == "part" and outline_distances(*points).max() < 0.2
 
 
 def test_points_can_be_edited_and_the_outline_left_open():

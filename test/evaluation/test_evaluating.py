@@ -17,9 +17,11 @@ from footage import (
     write_bag,
     write_coco,
 )
+from PIL import Image as Picture
 
 import contour_localiser as cl
 from contour_localiser.cli.main import main
+from contour_localiser.geometry import polygons
 from contour_localiser.io.bags.bag import Bag, bag_files
 from contour_localiser.io.bags.writing import writing_bag
 from contour_localiser.io.messages import Answer, read_cloud
@@ -78,6 +80,25 @@ def test_labels_name_a_frame_by_number_or_stamp(tmp_path, model, name):
     summary = cl.evaluate(bag, model, labels).summary
     assert (summary["labelled_frames"], summary["hit_rate"]) == (1, 1)
     assert summary["outline_error_px"] < 0.5
+
+
+def test_masks_and_labels_of_a_turned_photo_line_up(tmp_path, model):
+    for name in ("masked", "turned"):
+        (tmp_path / name).mkdir()
+    cl.write_image(tmp_path / "masked/Été 1.PNG", IMAGES[0])
+    mask = polygons.fill(np.zeros(IMAGES[0].shape[:2], np.uint8), OUTLINES[0][0], 1)
+    cl.write_image(tmp_path / "masked/masks/Été 1.png", mask)
+    assert cl.evaluate(tmp_path / "masked", model, tmp_path / "masked").summary["hit_rate"] == 1
+
+    exif = Picture.Exif()
+    exif[0x0112] = 6  # Stored a quarter turn anticlockwise, and labelled as stored.
+    Picture.fromarray(np.rot90(IMAGES[0][..., ::-1])).save(tmp_path / "turned/a.JPG", exif=exif)
+    stored = OUTLINES[0][0][:, ::-1] * [1, -1] + [0, 319] + 0.5
+    shape = {"label": "bracket", "points": stored.tolist()}
+    labels = {"shapes": [shape], "imagePath": "C:\\a.jpg", "imageWidth": 240, "imageHeight": 320}
+    (tmp_path / "a.json").write_text(json.dumps(labels), encoding="utf-8-sig")
+    summary = cl.evaluate(tmp_path / "turned", model, tmp_path / "a.json").summary
+    assert summary["hit_rate"] == 1 and summary["outline_error_px"] < 0.5
 
 
 def test_labels_of_empty_frames_alone_give_the_false_alarm_rate(tmp_path, model):

@@ -1,6 +1,7 @@
 import multiprocessing
 import os
 import shutil
+import socket
 
 import pytest
 from footage import footage, labelled_bag, taught, untimed, write_coco
@@ -50,6 +51,17 @@ def test_a_cluster_gives_the_serial_results(bags, model):
         spread = cl.evaluate(bags[0], model, bags[1], scheduler=cluster.scheduler_address)
     assert [bool(run.error) for run in spread.runs] == [False, True, False]
     assert results(spread) == results(cl.evaluate(bags[0], model, bags[1], resume=False))
+
+
+def test_a_scheduler_that_is_not_there_is_named(bags, model):
+    pytest.importorskip("distributed", reason="needs the dask extra")
+    import dask
+
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "200ms"}):
+        deaf.bind(("127.0.0.1", 0))
+        for address in ("127.0.0.1", f"tcp://127.0.0.1:{deaf.getsockname()[1]}"):
+            with pytest.raises(cl.LocaliserError, match="cannot reach the Dask scheduler"):
+                cl.evaluate(bags[0], model, scheduler=address)
 
 
 def test_one_file_labels_several_bags_by_folder(bags, model, tmp_path, caplog):

@@ -12,6 +12,7 @@ from contour_localiser.geometry import polygons
 from contour_localiser.io.bags.recorded import Sighting
 from contour_localiser.io.frames import Frame
 from contour_localiser.io.regions import Region, box_region
+from contour_localiser.settings.evaluation import EvaluationSettings
 
 BLANK = np.zeros((120, 160), np.uint8)
 RING = np.exp(2j * np.pi * np.arange(48) / 48)
@@ -173,6 +174,11 @@ def test_the_worst_frames_come_first_and_are_not_all_of_one_moment():
     [run] = scored(frames).runs
     assert [shot["frame"] for shot in run.worst[:3]] == ["90", "20", "150"]
     assert run.worst[0]["caption"].startswith("1 missed, 1 false")
+
+
+def test_no_picture_is_kept_if_none_is_wanted():
+    evaluation = scored([([], [disc(50)])], settings=EvaluationSettings(worst_frames=0))
+    assert "jpeg" not in json.dumps(evaluation.document)
 
 
 def test_a_long_timeline_is_short_and_still_shows_one_miss():

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
+import numpy as np
+
 from contour_localiser.errors import InputError
 from contour_localiser.files import PathLike
-from contour_localiser.images import Image
+from contour_localiser.images import Image, as_image
 from contour_localiser.io import pictures
 from contour_localiser.io.annotations import Labelled, read_labels
 from contour_localiser.io.paths import listed
@@ -16,6 +19,7 @@ from contour_localiser.model import training
 from contour_localiser.model.model import Model
 from contour_localiser.settings.keypoints import TrainSettings
 
+_LARGE = 3_000_000  # Pixels.
 _NAMED = 5  # Missing pictures that an error lists.
 
 
@@ -50,7 +54,7 @@ def train(
     kinds = (region.category for item in annotations for region in item.regions)
     kind = next(kinds, "")
     return training.train(
-        _Pictures([item.path for item in annotations] + empty),  # type: ignore[arg-type]
+        _Pictures([item.path for item in annotations], empty),  # type: ignore[arg-type]
         [item.outlines for item in annotations] + [[] for _ in empty],
         settings,
         name=(kind if any(map(str.isalpha, kind)) else "target") if name is None else name,
@@ -73,11 +77,18 @@ def _backgrounds(folder: PathLike, labels: Sequence[Labelled]) -> list[Path]:
 class _Pictures:
     """Files that are read when asked for."""
 
-    def __init__(self, files: list[Path]) -> None:
-        self._files = files
+    def __init__(self, labelled: list[Path], backgrounds: list[Path]) -> None:
+        self._files, self._labelled = labelled + backgrounds, len(labelled)
 
     def __len__(self) -> int:
         return len(self._files)
 
     def __getitem__(self, index: int) -> Image:
-        return pictures.read_image(self._files[index])
+        file = self._files[index]
+        if index >= self._labelled and file.suffix.lower() in (".jpg", ".jpeg"):
+            # Training would shrink a large background anyway, and JPEG decodes small far sooner.
+            width, height = pictures.read_layout(file).size
+            if width * height > _LARGE:
+                small = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_4)
+                return pictures.read_image(file) if small is None else as_image(small)
+        return pictures.read_image(file)

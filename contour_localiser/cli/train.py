@@ -44,6 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from contour_localiser import drawing
     from contour_localiser.api.training import train
+    from contour_localiser.files import replacing
     from contour_localiser.io.annotations import read_labels
     from contour_localiser.io.destinations import check_destinations
     from contour_localiser.io.pictures import write_image
@@ -52,12 +53,15 @@ def run(arguments: argparse.Namespace) -> int:
     preview = arguments.preview or output.parent / f"{output.stem}.preview.png"
     labels = read_labels(arguments.annotations, arguments.category)
     inputs = [arguments.annotations, arguments.backgrounds, *(item.path for item in labels)]
+    if arguments.annotations.is_dir():
+        inputs += arguments.annotations.rglob("*.json")
     check_destinations(inputs, files=[output, preview])
-    with stages() as progress:
+    with replacing(output) as scratch, stages() as progress:
+        scratch.touch()  # A folder that cannot be written to should not cost a training.
         model = train(
             labels, arguments.backgrounds, name=arguments.name, settings=settings, progress=progress
         )
-    model.save(output)
+        model.save(scratch)
     write_image(preview, drawing.preview(model))
 
     assert model.detector is not None

@@ -92,15 +92,23 @@ def learn_shape(
     mean = (mean - _centroid(mean)) * np.median(np.abs(poses))
     centres, poses = _fit(mean, matched)
     residuals = to_points((matched - centres[:, None]) / poses[:, None] - mean)
-    scores, spread, axes = np.linalg.svd(residuals.reshape(len(matched), -1), full_matrices=False)
+    _, spread, axes = np.linalg.svd(residuals.reshape(len(matched), -1), full_matrices=False)
     spread /= len(matched) ** 0.5
     least = _LEAST_DEFORMATION * size_of(to_points(mean)) * len(mean) ** 0.5
     count = min(modes, int((spread > least).sum()))
+    bends = (axes[:count] * spread[:count, None]).reshape(count, len(mean), 2)
     return ClassShape(
-        to_points(mean),
-        (axes[:count] * spread[:count, None]).reshape(count, len(mean), 2),
-        similarities(centres, poses, scores[:, :count] * len(matched) ** 0.5),
+        to_points(mean), bends, fit_shapes(to_points(mean), bends, to_points(matched))
     )
+
+
+def fit_shapes(mean: Floats, modes: Floats, outlines: Floats) -> Floats:
+    """The (N, 8 + K) shapes nearest to (N, P, 2) outlines, for orthogonal (K, P, 2) modes."""
+    matched = to_complex(outlines)
+    centres, poses = _fit(to_complex(mean), matched)
+    residuals = to_points((matched - centres[:, None]) / poses[:, None]) - mean
+    amounts = np.einsum("npd,kpd->nk", residuals, modes) / (modes**2).sum(axis=(1, 2))
+    return similarities(centres, poses, amounts)
 
 
 def _centroid(outline: Complexes) -> complex:

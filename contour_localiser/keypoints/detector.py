@@ -28,8 +28,8 @@ _FEWEST_PIXELS, _MOST_PIXELS = 50_000, 4_000_000
 _MOST_ZOOM = 2.0
 _SURE = 0.7  # A keypoint that the classifier believes this much votes even against its neighbours.
 _SMALLEST = 36.0  # Working pixels. The window cannot judge a smaller object.
-_CANDIDATES, _VOTES_PER_CANDIDATE, _MOST_CANDIDATES = 16, 100, 1000
-_SUPPORT_WEIGHT = 2.0  # Of the log of the support, beside the window's score.
+_CANDIDATES, _VOTES_PER_CANDIDATE, _MOST_CANDIDATES = 16, 200, 1000
+_LOOK_WEIGHT, _SUPPORT_WEIGHT = 0.6, 2.0  # Of each look's score, and of the log of the support.
 _LARGEST_DEFORMATION = 3.0  # Standard deviations.
 
 
@@ -59,7 +59,7 @@ def keypoint_cover(
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Clusters of votes after alignment, with the window's (N, length) features there."""
+    """Clusters of votes after alignment, with the window's (N, 2, length) looks there."""
 
     centres: Complexes
     poses: Complexes
@@ -112,20 +112,21 @@ class Proposer(Stored):
 
 @dataclass(frozen=True, eq=False)
 class VoteDetector(Stored):
-    """verifier: scores a window. calibration: (2,) takes scores to log odds.
+    """verifiers: one for each look. calibration: (2,) takes scores to log odds.
 
     zoom: what brings a typical training example to the working size.
     """
 
     proposer: Proposer
-    verifier: Network
+    verifiers: tuple[Network, ...]
     calibration: Floats
     zoom: float
     mask_threshold: float
 
     def __post_init__(self) -> None:
         length = self.proposer.aligner.window.length
-        self._require(len(self.verifier.hidden) == length + 1, "the verifier has another window")
+        inputs = [len(verifier.hidden) - 1 for verifier in self.verifiers]
+        self._require(inputs == [length] * 2, "the verifiers do not fit the window")
         self._array("calibration", np.float64, 2)
         self._number("zoom", 1e-4)
         self._number("mask_threshold", 1e-6)
@@ -160,11 +161,11 @@ class VoteDetector(Stored):
 
     def rank(self, found: Candidates) -> Proposals:
         """The best candidate of each instance, with its deformation and its calibrated odds."""
-        scores = self.verifier.scores(found.features)
-        scores = scores + _SUPPORT_WEIGHT * np.log(found.support + 0.25)
+        whole, middle = (net.scores(found.features[:, k]) for k, net in enumerate(self.verifiers))
+        scores = _LOOK_WEIGHT * (whole + middle) + _SUPPORT_WEIGHT * np.log(found.support + 0.25)
         kept = self.template.distinct(found.centres, found.poses, scores)
         log_odds = linear.apply(self.calibration, scores[:, None])
-        deformations = linear.apply(self.proposer.aligner.deform, found.features[kept])
+        deformations = linear.apply(self.proposer.aligner.deform, found.features[kept, 0])
         deformations = np.clip(deformations, -_LARGEST_DEFORMATION, _LARGEST_DEFORMATION)
         shapes = similarities(found.centres[kept], found.poses[kept], deformations)
         return Proposals(shapes, log_odds[kept], found.support[kept], found.crowd[kept])

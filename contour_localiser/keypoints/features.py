@@ -15,7 +15,6 @@ Bytes = NDArray[np.uint8]
 
 LENGTH = 128
 MAX_KEYPOINTS = 30_000
-_PIXELS_PER_BLOB = 90
 _CELL = 4.5  # A descriptor cell's side in keypoint scales. SIFT's 3 sees too little of a class.
 
 
@@ -60,7 +59,7 @@ def sift(grey: Image) -> Keypoints:
 
 def quick_keypoints(space: ScaleSpace) -> Keypoints:
     """Oriented blobs, described by the roots of 4 x 4 normalised gradient histograms."""
-    places, scales = space.blobs(min(space.pixel_count // _PIXELS_PER_BLOB, MAX_KEYPOINTS))
+    places, scales = space.blobs(MAX_KEYPOINTS)
     owners, angles = space.orientations(places, scales)
     places, frames = places[owners], scales[owners] * np.exp(1j * angles)
     values = space.histograms(places, _CELL * frames, 4, 4, 3).reshape(-1, LENGTH)

@@ -11,7 +11,7 @@ from contour_localiser.stored import Stored
 
 Singles = NDArray[np.float32]
 
-_UNITS, _BATCH, _STEPS = 64, 128, 2000
+_UNITS, _BATCH, _STEPS = 64, 128, 1500
 _RATE, _DECAY = 2e-3, 0.3
 _DROPOUT = 0.3
 
@@ -64,7 +64,7 @@ def fit_network(
         inputs = np.vstack([right[rng.integers(len(right), size=quarter)], wrong[drawn]]) - mean
         inputs *= masks[rng.integers(len(masks) - _BATCH) :][:_BATCH]
         rate = _RATE * (1 - step / _STEPS)
-        slopes = _slopes(*parts, inputs, targets)
+        slopes = _slopes(parts[0], parts[1], inputs, targets)
         for part, (first, second), slope in zip(parts, moments, slopes, strict=True):
             first += 0.1 * (slope - first)
             second += max(0.01, 1 / (step + 1)) * (slope * slope - second)
@@ -74,7 +74,7 @@ def fit_network(
 
 def _slopes(
     hidden: Singles, output: Singles, inputs: Singles, targets: Singles
-) -> tuple[Singles, Singles]:
+) -> tuple[NDArray, NDArray]:
     """The gradient of the mean log loss."""
     active = np.maximum(linear.apply(hidden, inputs), 0)
     errors = (linear.sigmoid(linear.apply(output, active)) - targets) / len(targets)

@@ -22,7 +22,7 @@ _INCREMENTS = np.sqrt(np.diff(_BLURS**2, prepend=0.25))
 _SMALLEST_OCTAVE = 10
 _CONTRAST = 0.7  # Grey levels of the difference of Gaussians.
 _SECOND_PEAK = 0.8
-_TILE = 24  # Pixels within which blobs compete.
+_TILE, _PER_TILE = 24, 11  # Blobs compete within tiles of so many pixels, for so many places.
 
 
 def _orientation_window() -> NDArray[np.float32]:
@@ -47,11 +47,14 @@ def resized(grey: Image, zoom: float) -> Image:
     return np.asarray(cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=method))
 
 
-def _salience(blobs: Floats) -> Floats:
-    """Each blob's strength against that of its tile, so that clutter cannot starve a dim object."""
+def _ranks(blobs: Floats) -> NDArray[np.intp]:
+    """Each blob's rank in its tile, so that clutter elsewhere cannot starve a dim object."""
     x, y = (blobs[:, :2] / _TILE).astype(np.intp).T
-    tile = y * (x.max() + 1) + x
-    return blobs[:, 3] * 2 ** (blobs[:, 2] / _LAYERS) / (np.bincount(tile, blobs[:, 3])[tile] + 10)
+    tile = y * (x.max(initial=0) + 1) + x
+    order = np.argsort(tile + 1 / (1 + blobs[:, 3] * 2 ** (blobs[:, 2] / _LAYERS)))
+    ranks = np.empty(len(blobs), np.intp)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(tile[order], tile[order])
+    return ranks
 
 
 class ScaleSpace:
@@ -61,7 +64,6 @@ class ScaleSpace:
         self._kernel = load_kernel("keypoints._features_kernel")
         self.zoom = zoom
         source = cv2.LUT(resized(grey, zoom), TONES)
-        self.pixel_count = source.size
         shapes = [source.shape]
         while min(shapes[-1]) >= 2 * _SMALLEST_OCTAVE:
             shapes.append(tuple((side + 1) // 2 for side in shapes[-1]))
@@ -84,7 +86,7 @@ class ScaleSpace:
         self._levels = np.array(levels, np.int32)
 
     def blobs(self, most: int) -> tuple[Complexes, Floats]:
-        """The places and scales of the `most` most salient difference-of-Gaussian extrema."""
+        """Places and scales of each tile's best difference-of-Gaussian extrema, up to `most`."""
         parts = []
         for number, octave in enumerate(self._octaves):
             found = np.empty((octave[0].size // 8 + 1, 4), np.float32)
@@ -93,8 +95,9 @@ class ScaleSpace:
             found[:, 2] += _LAYERS * number
             parts.append(found)
         blobs = np.concatenate(parts).astype(np.float64)
-        if len(blobs) > most:
-            blobs = blobs[np.sort(np.argpartition(-_salience(blobs), most)[:most])]
+        ranks = _ranks(blobs)
+        fitting = int((np.bincount(ranks).cumsum() <= most).sum())
+        blobs = blobs[ranks < min(fitting, _PER_TILE)]
         places = (blobs[:, 0] + 1j * blobs[:, 1] + 0.5 + 0.5j) / self.zoom - (0.5 + 0.5j)
         return places, _SIGMA * 2 ** (blobs[:, 2] / _LAYERS) / self.zoom
 

@@ -9,14 +9,16 @@ from numpy.typing import NDArray
 
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.class_shape import size_of, to_complex, to_points
+from contour_localiser.geometry.shapes import RIGID
 from contour_localiser.images import Image
 from contour_localiser.keypoints.scale_space import resized
 from contour_localiser.keypoints.template import Template
-from contour_localiser.keypoints.views import View
+from contour_localiser.keypoints.views import View, random_view
 
 Shades = NDArray[np.float32]
 
 _RESTAGED, _BACKLIT, _HIDDEN, _BLURRED = 0.4, 0.25, 0.15, 0.2  # Shares of the views.
+_MOST_REPEATS = 16  # Views of one picture.
 _KNOTS = 5  # The light varies between this many points a side.
 _SHADING, _GAMMA = 0.3, 0.25  # Deviations of the log of the light, and of log gamma.
 _BOX = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
@@ -24,15 +26,45 @@ _CIRCLE = np.exp(2j * np.pi * np.arange(48) / 48)
 
 
 class Stage:
-    """Makes views out of the scenery in some pictures: their backgrounds, if they have any."""
+    """Makes views from some pictures. Scenery comes from their backgrounds, if there are enough.
 
-    def __init__(self, pictures: Sequence[View], rng: np.random.Generator) -> None:
-        self._rng = rng
+    symmetric: whether an object's mirror image is of its class too.
+    """
+
+    def __init__(
+        self,
+        pictures: Sequence[View],
+        template: Template,
+        working_size: float,
+        symmetric: bool,
+        rng: np.random.Generator,
+    ) -> None:
+        self._template, self._size, self._symmetric, self._rng = (
+            template,
+            working_size,
+            symmetric,
+            rng,
+        )
+        self._objects = [picture for picture in pictures if picture.outlines]
         empty = [picture.grey for picture in pictures if not picture.outlines]
-        spare = [picture for picture in pictures if picture.outlines][: max(40 - len(empty), 0)]
+        spare = self._objects[: max(40 - len(empty), 0)]
         self._scenery = empty + [_without_objects(picture) for picture in spare]
 
-    def restaged(self, view: View) -> View:
+    def objects(self, count: int, context: float) -> list[View]:
+        """Up to `count` views, spread evenly over the objects, with a margin in working sizes."""
+        rng, views = self._rng, []
+        count = min(count, _MOST_REPEATS * len(self._objects))
+        for k in np.resize(rng.permutation(len(self._objects)), count):
+            mirror = self._symmetric and rng.random() < 0.5
+            view = random_view(self._objects[k], self._template, self._size, context, mirror, rng)
+            views.append(self._restaged(view))
+        return views
+
+    def clutter(self, count: int) -> list[View]:
+        """Up to `count` views without an object."""
+        return [self._collage() for _ in range(min(count, _MOST_REPEATS * len(self._scenery)))]
+
+    def _restaged(self, view: View) -> View:
         """The view in uneven light; at times also backlit, partly hidden, blurred or moved."""
         rng, shades = self._rng, view.grey.astype(np.float32)
         opacity = _soft(view.truth())
@@ -49,22 +81,22 @@ class Stage:
             shades = np.where(cover, self._backdrop(view.size), shades)
         return replace(view, grey=self._lit(shades))
 
-    def clutter(self, template: Template, working_size: float) -> View:
+    def _collage(self) -> View:
         """Scenery with no object, and on it decoys: things with an outline, made of other scenery.
 
         They keep a detector from trusting a silhouette, or any texture against a plain wall.
         """
-        rng, side = self._rng, int(3 * working_size)
+        rng, side = self._rng, int(3 * self._size)
         count = rng.choice([0, 1, 2, 4])
         shades = (self._backdrop if count else self._texture)((side, side))
         for _ in range(count):
-            decoy, opacity = self._decoy(template, working_size * np.exp(rng.uniform(-0.7, 0.2)))
+            decoy, opacity = self._decoy(self._size * np.exp(rng.uniform(-0.7, 0.2)))
             top, left = rng.integers(side - len(decoy) + 1, size=2)
             under = shades[top : top + len(decoy), left : left + len(decoy)]
             under += opacity * (decoy - under)
-        return View(self._lit(shades), [], np.zeros((0, 8 + len(template.modes))), -1)
+        return View(self._lit(shades), [], np.zeros((0, RIGID + len(self._template.modes))), -1)
 
-    def _decoy(self, template: Template, size: float) -> tuple[Shades, Shades]:
+    def _decoy(self, size: float) -> tuple[Shades, Shades]:
         """A square of scenery, and the opacity that cuts it to a box, a disc or the class's shape.
 
         Rooms and streets hold few curves, so a disc's scenery is bent into rings.
@@ -74,7 +106,7 @@ class Stage:
         if kind == 0:
             cut = _BOX.real * rng.uniform(0.8, 1.8) + 1.2j * _BOX.imag
         elif kind == 1:
-            cut = to_complex(template.mean) / template.size
+            cut = to_complex(self._template.mean) / self._template.size
         else:
             cut, flags = (
                 0.6 * _CIRCLE,
@@ -83,7 +115,7 @@ class Stage:
             strip = shades[: int(half * np.exp(rng.uniform(-3, 0))) + 1, :half]
             strip = cv2.resize(np.vstack([strip, strip[::-1]]), (half, 4 * half))
             rings = cv2.warpPolar(strip, shades.shape, (half, half), 0.62 * size, flags)
-            shades += rng.uniform(0.5, 1) * (rings - shades)
+            shades += rng.uniform(0.5, 1) * (rings.astype(np.float32) - shades)
         outline = to_points(size * np.exp(2j * np.pi * rng.random()) * cut) + half
         opacity = _soft(polygons.fill(np.zeros(shades.shape, np.uint8), outline, 1))
         return (shades - shades.mean()) * rng.uniform(1, 2) + rng.uniform(60, 190), opacity

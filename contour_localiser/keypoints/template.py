@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contour_localiser.geometry import polygons
-from contour_localiser.geometry.class_shape import Complexes, size_of, to_complex
+from contour_localiser.geometry.class_shape import Complexes, fit_shapes, size_of, to_complex
 from contour_localiser.geometry.shapes import Floats, transform
 from contour_localiser.stored import Stored
 
@@ -37,6 +37,13 @@ class Template(Stored):
         """The (..., P, 2) outlines of (..., 8 + K) shape vectors."""
         return transform(shapes, self.mean, self.modes)
 
+    def mapped(self, shapes: Floats, matrix: Floats) -> Floats:
+        """The shapes nearest to these after a (2, 3) affine map. Mirroring swaps left and right."""
+        outlines = self.outlines(shapes) @ matrix[:, :2].T + matrix[:, 2]
+        if np.linalg.det(matrix[:, :2]) < 0:
+            outlines = outlines[:, self._opposite]
+        return fit_shapes(self.mean, self.modes, outlines)
+
     def shared_areas(
         self, centres: Complexes, poses: Complexes, other_centres: Complexes, other_poses: Complexes
     ) -> Floats:
@@ -62,6 +69,11 @@ class Template(Stored):
                 kept.append(index)
                 covered |= np.where(areas < areas[index], same[:, index], same[index])
         return np.array(kept, np.intp)
+
+    @cached_property
+    def _opposite(self) -> NDArray[np.intp]:
+        points = to_complex(self.mean)
+        return np.abs(points[:, None] + points.conj()).argmin(axis=1)
 
     @cached_property
     def _cell(self) -> float:

@@ -23,6 +23,7 @@ from contour_localiser.settings.keypoints import TrainSettings
 
 FEWEST_PICTURES = 5
 MOST_PICTURES = 800  # Objects, and as many backgrounds. Of more, an even selection is used.
+_MOST_OUTLINES = 2500  # In all the pictures that are used.
 _BACKGROUND_PIXELS = 250_000
 _PAPER_PIXELS = 400_000_000  # The paper's preset keeps whole pictures, up to this much in all.
 
@@ -68,6 +69,8 @@ def train_detector(
             f"training needs at least {FEWEST_PICTURES} pictures with an object, "
             f"got {len(labelled)}"
         )
+    objects = sum(len(outlines[k]) for k in labelled)
+    labelled = _evenly(labelled, max(len(labelled) * _MOST_OUTLINES // objects, FEWEST_PICTURES))
     checked = {k: [checked_outline(each, names[k]) for each in outlines[k]] for k in labelled}
     shape = learn_shape(
         [outline for k in labelled for outline in checked[k]], settings.modes, corresponding

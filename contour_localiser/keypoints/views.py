@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 from contour_localiser.errors import InputError
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.class_shape import similarities, to_complex, to_points
-from contour_localiser.geometry.shapes import RIGID, Floats, decompose
+from contour_localiser.geometry.shapes import RIGID, Floats, assemble, decompose, linear_part
 from contour_localiser.images import Image
 from contour_localiser.keypoints.features import Keypoints
 from contour_localiser.keypoints.scale_space import resized
+from contour_localiser.keypoints.template import Template
 
 _SCALES = (0.55, 1.35)  # Of the working size.
+_STRETCH = 0.02  # The deviation of a view's skew.
+_ALIKE = 0.85  # The correlation of a symmetric picture with its mirror image.
 _FEWEST_KEYPOINTS = 20
 
 
@@ -88,33 +91,74 @@ class View:
 
 
 def random_view(
-    picture: View, size: float, working_size: float, context: float, rng: np.random.Generator
+    picture: View,
+    template: Template,
+    working_size: float,
+    context: float,
+    mirror: bool,
+    rng: np.random.Generator,
 ) -> View:
-    """The surroundings of the picture's focus, at any angle and at about the working size.
+    """The picture's focus at any angle, a little stretched, and at about the working size.
 
-    size: the root of the mean outline's area. context: the margin, in working sizes.
+    context: the margin around it, in working sizes.
     """
-    index = picture.focus
     wanted = working_size * np.exp(rng.uniform(*np.log(_SCALES)))
-    zoom = wanted / (size * abs(picture.poses[index]))
+    zoom = wanted / (template.size * abs(picture.poses[picture.focus]))
     if zoom < 1:
         picture, zoom = picture.zoomed(zoom), 1.0
-    gain = zoom * np.exp(2j * np.pi * rng.random())
-    width, height = picture.size
-    corners = to_points(gain * np.array([0, width, 1j * height, width + 1j * height]))
-    outline = to_points(gain * to_complex(picture.outlines[index]))
-    margin = context * working_size
+    skew = complex(*rng.normal(0, _STRETCH, 2))
+    linear = linear_part(assemble(0, zoom, rng.uniform(0, 2 * np.pi), skew))
+    linear = linear * [-1 if mirror else 1, 1]
+    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * picture.size @ linear.T
+    outline, margin = picture.outlines[picture.focus] @ linear.T, context * working_size
     low = np.maximum(corners.min(axis=0), outline.min(axis=0) - margin)
     high = np.minimum(corners.max(axis=0), outline.max(axis=0) + margin)
+    matrix = np.column_stack([linear, -low])
     # What lies beyond the picture varies, so that its frame is no cue.
     grey = cv2.warpAffine(
         picture.grey,
-        np.array([[gain.real, -gain.imag, -low[0]], [gain.imag, gain.real, -low[1]]]),
+        matrix,
         np.clip(high - low, 16, 8 * working_size).astype(int).tolist(),
         borderMode=cv2.BORDER_REPLICATE if rng.random() < 0.5 else cv2.BORDER_CONSTANT,
         borderValue=(int(rng.integers(256)),),
     )
-    return picture.moved(np.asarray(grey), gain, -complex(*low))
+    outlines = [each @ linear.T - low for each in picture.outlines]
+    shapes = template.mapped(picture.shapes, matrix)
+    return replace(picture, grey=np.asarray(grey), outlines=outlines, shapes=shapes)
+
+
+def mean_picture(pictures: Sequence[View], zoom: float, origin: Floats, size: Floats) -> Image:
+    """The mean of the pictures' aligned objects, in an image of `size` (width, height).
+
+    The point x of the mean outline lies at origin + zoom * x.
+    """
+    examples = [picture for picture in pictures if picture.outlines]
+    total = np.zeros(size[::-1].astype(int))
+    for picture in examples:
+        gain = picture.poses[picture.focus] / zoom
+        shift = picture.centres[picture.focus] - gain * complex(*origin)
+        total += cv2.warpAffine(
+            picture.grey,
+            np.array([[gain.real, -gain.imag, shift.real], [gain.imag, gain.real, shift.imag]]),
+            total.shape[::-1],
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+    return np.rint(total / len(examples)).astype(np.uint8)
+
+
+def is_symmetric(pictures: Sequence[View], template: Template) -> bool:
+    """Whether the mean example looks like its mirror image, as a face does and a bicycle not."""
+    zoom = 48 / template.size
+    half = np.ceil(np.abs(template.mean).max(axis=0) * zoom)
+    mean = mean_picture(pictures, zoom, half, 2 * half + 1).astype(np.float32)
+    detail = cv2.GaussianBlur(mean, (0, 0), 1.5) - cv2.GaussianBlur(mean, (0, 0), 5)
+    inside = polygons.fill(np.zeros(mean.shape, np.uint8), template.mean * zoom + half, 1)
+    alike = [
+        (part * part[:, ::-1]).sum() > _ALIKE * (part * part).sum()
+        for part in (detail * inside, inside)
+    ]
+    return all(alike)
 
 
 def on_objects(views: Sequence[View], keypoints: Sequence[Keypoints]) -> list[NDArray[np.bool_]]:

@@ -18,15 +18,15 @@ from contour_localiser.keypoints.report import Trial, calibrate
 from contour_localiser.keypoints.scale_space import ScaleSpace
 from contour_localiser.keypoints.staging import Stage
 from contour_localiser.keypoints.template import Template
-from contour_localiser.keypoints.views import View, on_objects, random_view
-from contour_localiser.keypoints.window_training import fit_aligner, fit_verifier
+from contour_localiser.keypoints.views import View, is_symmetric, on_objects
+from contour_localiser.keypoints.window_training import fit_aligner, fit_verifiers
 from contour_localiser.settings.keypoints import TrainSettings
 
-_VIEWS, _CLUTTER, _CLOSE_UPS = 600, 700, 1000
+_VIEWS, _CLUTTER, _CLOSE_UPS = 600, 600, 1000
 _HELD_OUT_VIEWS, _HELD_OUT_CLUTTER = 220, 260
-_MOST_REPEATS = 16  # Views of one object, and of clutter for one picture.
+_CONTEXT, _CLOSE = 0.8, 0.35  # Margins around an object, in working sizes.
 _ROUNDS, _DEPTH, _RATE = 200, 5, 0.25
-_MOST_NEGATIVES = 250_000
+_MOST_NEGATIVES = 220_000
 
 
 def train_votes(
@@ -38,10 +38,13 @@ def train_votes(
 ) -> tuple[VoteDetector, Trial]:
     """Learn from random views of `pictures`, and fit the MRF and thresholds on `held_out`."""
     rng = np.random.default_rng(settings.seed)
-    size = settings.working_size
-    views = _views(pictures, _VIEWS, _CLUTTER, template, size, rng)
-    checks = _views(held_out, _HELD_OUT_VIEWS, _HELD_OUT_CLUTTER, template, size, rng)
-    close_ups = _views(pictures, _CLOSE_UPS, 0, template, size, rng)
+    size, symmetric = settings.working_size, is_symmetric(pictures, template)
+    stage, held_stage = (
+        Stage(part, template, size, symmetric, rng) for part in (pictures, held_out)
+    )
+    views = stage.objects(_VIEWS, _CONTEXT) + stage.clutter(_CLUTTER)
+    checks = held_stage.objects(_HELD_OUT_VIEWS, _CONTEXT) + held_stage.clutter(_HELD_OUT_CLUTTER)
+    close_ups = stage.objects(_CLOSE_UPS, _CLOSE)
     found = mapped(
         lambda view: quick_keypoints(ScaleSpace(view.grey)), views + checks, "keypoints", progress
     )
@@ -61,31 +64,11 @@ def train_votes(
     )
     aligner = fit_aligner(close_ups, template, rng, progress)
     proposer = Proposer(template, trees, field, _codebook(views, keypoints, rng), aligner)
-    verifier = fit_verifier(views, keypoints, close_ups, proposer, rng, progress)
+    verifiers = fit_verifiers(views, keypoints, close_ups, proposer, rng, progress)
     detector = VoteDetector(
-        proposer, verifier, np.array([1.0, 0.0]), settings.working_size / template.size, 1.0
+        proposer, verifiers, np.array([1.0, 0.0]), settings.working_size / template.size, 1.0
     )
     return _calibrated(detector, checks, check_keypoints, progress)
-
-
-def _views(
-    pictures: Sequence[View],
-    count: int,
-    clutter: int,
-    template: Template,
-    working_size: float,
-    rng: np.random.Generator,
-) -> list[View]:
-    """Up to `count` views of objects, and `clutter` of none. With no clutter, they are close."""
-    stage, context = Stage(pictures, rng), 1.0 if clutter else 0.35
-    objects = [picture for picture in pictures if picture.outlines]
-    chosen = np.resize(rng.permutation(len(objects)), min(count, _MOST_REPEATS * len(objects)))
-    views = [
-        stage.restaged(random_view(objects[k], template.size, working_size, context, rng))
-        for k in chosen
-    ]
-    clutter = min(clutter, _MOST_REPEATS * len(pictures))
-    return views + [stage.clutter(template, working_size) for _ in range(clutter)]
 
 
 def _codebook(

@@ -9,7 +9,7 @@ from contour_localiser.kernels import load_kernel
 from contour_localiser.keypoints.codebook import Codebook
 from contour_localiser.keypoints.features import Keypoints
 
-_NEIGHBOURS = 4
+_NEIGHBOURS = 6
 _REACH = 0.35  # Votes agree if their centres lie within this share of the object's size,
 _TOLERANCE = 0.45  # and their poses within this share of the pose: about 25 degrees.
 

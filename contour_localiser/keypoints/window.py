@@ -1,6 +1,6 @@
 """A look at the whole object: one grid of gradient histograms, laid over a candidate pose.
 
-Linear maps of that grid correct the pose, estimate the deformation and score the candidate.
+Linear maps of that grid correct the pose and estimate the deformation.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from contour_localiser.stored import Stored
 
 _CELLS = 90
 _MARGIN = 0.15  # Around the mean outline, as a share of its size.
+_INNER = 0.6  # The size of the second look, which leaves out the silhouette.
 _LONGEST_STEP = 0.5
 
 
@@ -60,6 +61,11 @@ class Window(Stored):
         contrast = values @ np.ones(8, np.float32) @ _surroundings(self.columns, self.rows)
         values /= contrast[..., None] + 0.5
         return np.sqrt(np.abs(values)).reshape(len(poses), self.length)
+
+    def looks(self, space: ScaleSpace, centres: Complexes, poses: Complexes) -> Floats:
+        """(N, 2, length) the features of the whole object, and of its middle in finer detail."""
+        both = self.describe(space, centres.repeat(2), np.outer(poses, [1, _INNER]).ravel())
+        return both.reshape(len(poses), 2, self.length)
 
 
 @cache
@@ -106,8 +112,8 @@ class Aligner(Stored):
     def align(
         self, space: ScaleSpace, centres: Complexes, poses: Complexes, size: float
     ) -> tuple[Complexes, Complexes, Floats]:
-        """The corrected centres and poses, and the window's features there."""
+        """The corrected centres and poses, and the window's `looks` there."""
         for weights in self.steps:
             steps = linear.apply(weights, self.window.describe(space, centres, poses))
             centres, poses = corrected(centres, poses, steps, size)
-        return centres, poses, self.window.describe(space, centres, poses)
+        return centres, poses, self.window.looks(space, centres, poses)

@@ -1,4 +1,4 @@
-"""Fit the linear maps that align the window, and the network that scores it."""
+"""Fit the linear maps that align the window, and the networks that score it."""
 
 from collections.abc import Sequence
 
@@ -20,7 +20,7 @@ from contour_localiser.keypoints.window import Aligner, Window, corrected, corre
 _SPREADS = (0.13, 0.08, 0.04)  # Of each stage's starting error: shift in sizes, log scale, radians.
 _SAMPLES = 12_000
 _RIDGE, _DEFORM_RIDGE = 0.01, 0.1
-_RANDOM_POSES = 16
+_RANDOM_POSES = 12
 _WRONG = 0.45  # A candidate that overlaps every object by less than this is a negative.
 
 
@@ -50,27 +50,27 @@ def fit_aligner(
     return Aligner(window, np.array(steps), deform)
 
 
-def fit_verifier(
+def fit_verifiers(
     views: Sequence[View],
     keypoints: Sequence[Keypoints],
     close_ups: Sequence[View],
     proposer: Proposer,
     rng: np.random.Generator,
     progress: Progress,
-) -> Network:
+) -> tuple[Network, ...]:
     """Tell aligned objects from the proposer's own mistakes. `close_ups` only add objects."""
     shown, seed = [*views, *close_ups], int(rng.integers(2**32))
 
     def examples(k: int) -> tuple[NDArray[np.float16], NDArray[np.float16]]:
         view, draws, space = shown[k], np.random.default_rng([seed, k]), ScaleSpace(shown[k].grey)
-        none = np.zeros((0, proposer.aligner.window.length))
+        none = np.zeros((0, 2, proposer.aligner.window.length))
         right = _aligned_objects(space, view, proposer, draws) if view.outlines else none
         wrong = _mistakes(space, view, keypoints[k], proposer, draws) if k < len(views) else none
         return right.astype(np.float16), wrong.astype(np.float16)
 
     found = mapped(examples, range(len(shown)), "hard examples", progress)
     right, wrong = map(np.vstack, zip(*found, strict=True))
-    return fit_network(right, wrong, rng, progress)
+    return tuple(fit_network(right[:, k], wrong[:, k], rng, progress) for k in range(2))
 
 
 def _mistakes(
@@ -96,7 +96,7 @@ def _aligned_objects(
     chosen = np.full(6, view.focus)
     errors = rng.normal(0, 0.045, (len(chosen), 4))
     start = corrected(view.centres[chosen], view.poses[chosen], errors, proposer.template.size)
-    return proposer.aligner.window.describe(space, *start)
+    return proposer.aligner.window.looks(space, *start)
 
 
 def best_overlaps(template: Template, view: View, centres: Complexes, poses: Complexes) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from contour_localiser.contour.cover import cover_prior
@@ -11,13 +10,14 @@ from contour_localiser.geometry.class_shape import ClassShape, size_of, to_compl
 from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import Floats, decompose
 from contour_localiser.geometry.spline import Outline, fit_outline
-from contour_localiser.images import Image
 from contour_localiser.keypoints.views import View as Picture
+from contour_localiser.keypoints.views import mean_picture
 from contour_localiser.model.view import View
 from contour_localiser.settings import PriorSettings
 
 _LARGEST = 250.0  # px, the root of the mean outline's area.
 _SCALE_MARGIN = 8.0  # The prior reaches this factor beyond the examples' scales.
+_TILT = 35.0  # Degrees: about as far as keypoints are still recognised.
 _MARGIN = 0.3  # Of the mean picture around the outline, in sizes.
 
 
@@ -39,10 +39,13 @@ def class_view(shape: ClassShape, pictures: Sequence[Picture]) -> tuple[View, Pr
         modes=modes / spreads[:, None, None],
         mode_spreads=spreads,
     )
-    picture, centre = _mean_picture(pictures, zoom * shape.mean, zoom)
+    margin = _MARGIN * zoom * size_of(shape.mean) + 4
+    centre = margin - zoom * shape.mean.min(axis=0)
+    picture = mean_picture(pictures, zoom, centre, zoom * np.ptp(shape.mean, axis=0) + 2 * margin)
     low, high = np.quantile(decompose(shape.shapes)[0] / zoom, [0.05, 0.95])
     settings = PriorSettings(
-        space="similarity",
+        space="affine",
+        max_tilt=_TILT,
         min_scale=min(low, 1) / _SCALE_MARGIN,
         max_scale=min(high * _SCALE_MARGIN, 100),
     )
@@ -55,23 +58,3 @@ def _nearest_parameters(outline: Outline, points: Floats) -> Floats:
     dense = outline.spaced(2048)
     gaps = np.abs(to_complex(points)[:, None] - to_complex(outline.at(dense)))
     return dense[gaps.argmin(axis=1)]
-
-
-def _mean_picture(pictures: Sequence[Picture], mean: Floats, zoom: float) -> tuple[Image, Floats]:
-    """The mean of the aligned examples, and where the outline's origin lies in it."""
-    margin = _MARGIN * size_of(mean) + 4
-    origin = margin - mean.min(axis=0)
-    size = (np.ptp(mean, axis=0) + 2 * margin).astype(int).tolist()
-    examples = [picture for picture in pictures if picture.outlines]
-    total = np.zeros(size[::-1])
-    for picture in examples:
-        gain = picture.poses[picture.focus] / zoom
-        shift = picture.centres[picture.focus] - gain * complex(*origin)
-        total += cv2.warpAffine(
-            picture.grey,
-            np.array([[gain.real, -gain.imag, shift.real], [gain.imag, gain.real, shift.imag]]),
-            size,
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
-    return np.rint(total / len(examples)).astype(np.uint8), origin

@@ -17,7 +17,10 @@ from contour_localiser.keypoints.report import Report
 from contour_localiser.stored import Stored
 
 CUES = 5
-_REFINE = Schedule(64, Step(40, 4), Step(48, 3), Step(48, 2))
+# Any object has edges and most clutter has none, so the fit of the weights would overrate them.
+# In small units, its penalty holds them back.
+_EDGE_UNIT = 2.0
+_REFINE = Schedule(64, Step(48, 7), Step(48, 5), Step(48, 4), Step(48, 3))
 _LOOK = Schedule(64, fitting.LOOK)
 
 
@@ -95,4 +98,6 @@ class Refiner:
         moves = self.outlines(start + pulled) - self.outlines(start)
         distance = np.sqrt((moves**2).sum(axis=2).mean(axis=1)) / fit.sizes
         votes = np.log([proposals.support + 0.25, proposals.crowd + 0.25])
-        return fit, np.column_stack([proposals.log_odds, *votes, 10 * fit.support, 10 * distance])
+        return fit, np.column_stack(
+            [proposals.log_odds, *votes, _EDGE_UNIT * fit.support, _EDGE_UNIT * distance]
+        )

@@ -138,13 +138,14 @@ def jitter(count: int, settings: FindSettings) -> None:
 
 
 def approach(part: scenes.Part, rng: np.random.Generator) -> dict[str, float]:
-    """Five seconds at a steady speed, swaying, and ending partly outside the frame."""
+    """Five seconds at a steady speed, swaying, and ending about half outside the frame."""
     tracker = Tracker(taught(part, rng))
     background, (axis, spin, phase) = enlarged_background(rng), rng.uniform(0, 360, 3)
     scores = []
     for frame, share in enumerate(np.linspace(0, 1, 5 * RATE)):
         sway = phase + 5 * share
         place = np.array([320 + 130 * np.cos(sway), 240 + 90 * np.sin(sway)])
+        place += share**8 * ((560, 240) - place)
         distance = np.interp(share, (0, 1), DISTANCE[::-1])
         truth = posed(place, distance, 40 - 30 * share, axis, spin + 30 * share)
         image, outline = photograph(part, truth, background, rng)

@@ -22,8 +22,8 @@ from contour_localiser.settings.pose import Constraint
 _UP = np.array([0.0, -1.0, 0.0])
 _CROSS = np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 _LEAST_SIZE = 3.0  # px
-_MOST_LOOKS = 4
-_SETTLED = 0.3  # px: an outline that moved less than this is not measured again.
+_MOST_LOOKS = 6
+_SETTLED = 0.15  # px: an outline that moved less than this is not measured again.
 _LEAST_WEIGHT, _LEAST_LINES = 0.005, 16
 _CONFLICT = 100.0  # Chi squared: a constraint is ten standard deviations from what is seen.
 _SAME = 4.0  # Chi squared between two fits that are one mode.

@@ -114,7 +114,9 @@ class Scorer:
         """How bad a frame looks without its labels, and why."""
         if found:
             return 1 - found[0].probability, f"probability {found[0].probability:.2f}"
-        return (2.0, "lost here") if self._recent and self._recent[-1][1] else (0, "nothing found")
+        if self._recent and self._recent[-1][1]:
+            return 2.0, "the first frame without a detection"
+        return 0.0, "nothing found"
 
     def _judge(
         self, found: Sequence[Found], regions: Sequence[Region], size: Any

@@ -79,9 +79,10 @@ def timeline(run: Run) -> dict[str, list[Any]]:
         return {}
     starts = np.unique(np.arange(_STEPS) * len(frames) // _STEPS)
     outcomes = np.array(["nothing", "found", "right", "dropped", "missed", "false"])
-    codes = np.where(frames["answered"], ~np.isnan(frames["probability"]), 3)
+    codes = np.where(np.isnan(frames["probability"]), 0, 1)
     wrong = np.where(verdicts["false_alarm"], 5, 4 * (verdicts["objects"] > 0) * ~verdicts["hit"])
-    codes[verdicts["row"]] = np.maximum(np.maximum(wrong, 2), codes[verdicts["row"]])
+    codes[verdicts["row"]] = np.maximum(wrong, 2)
+    codes[~frames["answered"]] = 3
     worst = np.maximum.reduceat(codes, starts)
     worst[(worst == 1) & (np.minimum.reduceat(codes, starts) == 0)] = 0
     errors = np.full(len(frames), np.nan)

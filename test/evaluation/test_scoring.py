@@ -161,7 +161,9 @@ def test_without_labels_there_are_losses_and_jitter():
 
 
 def test_a_frame_that_a_node_dropped_is_a_miss_but_no_loss():
-    summary = scored([([seen(50)], [disc(50)]), (None, [disc(50)]), ([seen(50)], None)]).summary
+    evaluation = scored([([seen(50)], [disc(50)]), (None, [disc(50)]), ([seen(50)], None)])
+    summary, [source] = evaluation.summary, evaluation.document["sources"]
+    assert source["timeline"]["outcome"] == ["right", "dropped", "found"]
     assert (summary["dropped_frames"], summary["hit_rate"]) == (1, 0.5)
     assert (summary["losses"], summary["detection_rate"]) == (0, 1)
 

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--preview",
         type=flags.path,
         metavar="FILE",
-        help="Where to draw the views and the prior. Default: the output with the suffix .prior.png.",
+        help="Where to draw the views and the prior. Default: beside the output, as .prior.png.",
     )
     flags.add_settings(parser, LearnSettings, "learning")
 

@@ -27,7 +27,7 @@ def prior_picture(model: Model) -> Image:
     shapes = prior.sample(_ROWS * _COLUMNS, prior.picture_size, np.random.default_rng(0))
     shapes[:, :2] = 0
     curves = transform(shapes, outline.points)
-    curves *= 0.5 * _CELL / np.quantile(np.abs(curves).max(axis=(1, 2)), 0.9)
+    curves *= 0.5 * _CELL / np.quantile(np.abs(curves).max(axis=(1, 2)), 0.95)
     for index, curve in enumerate(curves):
         row, column = divmod(index, _COLUMNS)
         placed = 16 * (curve + np.array([(column + 0.5) * _CELL, top + (row + 0.5) * _CELL]))

@@ -54,10 +54,9 @@ def weigh(
     spacings: cy.float[:],
     strengths: cy.float[::1],
     constants: cy.float[::1],
-    visible: cy.float[:, ::1],
     summaries: cy.float[:, ::1],
 ) -> None:
-    """Each line's chance of showing the target, and each shape's log ratio and visible share.
+    """Each shape's log ratio, and the share of its lines that match clearly.
 
     A line matches as far as its edge and the colours on both sides are the remembered ones. Runs
     of 7 lines are either visible, with a log ratio linear in their mean match, or hidden, with 0.
@@ -65,6 +64,7 @@ def weigh(
     slope: cy.float = constants[0]
     even: cy.float = constants[1]
     hidden: cy.float = constants[2]
+    clear: cy.float = (1 - hidden) * expf(slope * (constants[5] - even))
     match: cy.float[70]
     i: cy.Py_ssize_t
     k: cy.Py_ssize_t
@@ -78,7 +78,7 @@ def weigh(
             inside: cy.float = 0.5 * (row[i] + row[64 + i])
             outside: cy.float = 0.5 * (row[128 + i] + row[192 + i])
             # A hole's inside may change, as a solid object's outside does.
-            both: cy.float = fmaxf(inside, constants[5] * outside)
+            both: cy.float = fmaxf(inside, outside)
             both *= 1 - constants[4] + constants[4] * fminf(inside, outside)
             match[3 + i] = even + lines[n, 7, i] * (edge * both - even)
         for i in range(3):
@@ -91,9 +91,8 @@ def weigh(
             for k in range(7):
                 run += match[i + k]
             shown: cy.float = (1 - hidden) * expf(slope * (run / 7 - even))
-            visible[n, i] = lines[n, 7, i] * shown / (shown + hidden)
             total += logf(shown + hidden)
-            share += visible[n, i]
+            share += lines[n, 7, i] * shown / (shown + clear)
         summaries[n, 0] = total / 7
         summaries[n, 1] = share / 64
 
@@ -101,16 +100,33 @@ def weigh(
 def adapt(
     colours: cy.float[:, ::1],
     alike: cy.float[::1],
+    edges: cy.float[::1],
     rate: cy.float,
-    least: cy.float,
+    sure: cy.float,
+    unsure: cy.float,
     memory: cy.float[:, ::1],
 ) -> None:
-    """Move a memory towards what is seen: by `least`, and by up to `rate` where it is alike."""
+    """Move a memory towards what is seen, at up to `rate` where it is alike.
+
+    An unlike point moves at the rate `sure` beside a run of `edges`, where no occluder can be, and
+    at `unsure` elsewhere. The interior goes by the outline's mean.
+    """
     tones: cy.float[1152]
+    least: cy.float[384]
+    mean: cy.float = 0
     c: cy.Py_ssize_t
     i: cy.Py_ssize_t
     _tones(cy.address(colours[0, 0]), tones)
+    for i in range(64):
+        run: cy.float = 0
+        for c in range(5):
+            run += edges[(i + c + 62) & 63]
+        run = unsure + (sure - unsure) * fminf(fmaxf(run - 1.5, 0), 1)
+        least[i] = least[64 + i] = least[128 + i] = least[192 + i] = run
+        mean += run / 64
+    for i in range(256, 384):
+        least[i] = 0.5 * (mean + unsure)
     for c in range(3):
         for i in range(384):
-            share: cy.float = colours[3, i] * (least + (rate - least) * alike[i])
+            share: cy.float = colours[3, i] * (least[i] + (rate - least[i]) * alike[i])
             memory[c, i] += share * (tones[384 * c + i] - memory[c, i])

@@ -9,7 +9,7 @@ _USUAL_PERIOD = 1 / 30  # Seconds, for frames without stamps.
 
 
 class Clock:
-    """Counts in whole frames of the camera's own period, so that a dropped frame is a double step."""
+    """Counts in the camera's own period, so that a dropped frame makes a double step."""
 
     def __init__(self) -> None:
         self._stamp: float | None = None

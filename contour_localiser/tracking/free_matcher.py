@@ -10,12 +10,16 @@ from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import Floats, transform
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings, PriorSettings
+from contour_localiser.tracking.album import Album
 
 _FAR = 100_000  # px
 
 
 class FreeMatcher(Matcher):
-    """A matcher bound only by the model's shape space, for windows of any size."""
+    """A matcher bound only by the model's shape space, for windows of any size.
+
+    album: the looks that its tracks have shown.
+    """
 
     def __init__(self, model: Model, target: int, view: int) -> None:
         taught = model.prior.settings
@@ -23,6 +27,7 @@ class FreeMatcher(Matcher):
         prior = Prior(limits, model.prior.picture_size)
         super().__init__(replace(model, prior=prior), target, view, (_FAR, _FAR), FindSettings())
         self.fitter = Fitter(self.template, prior, self.size, (-_FAR, -_FAR, _FAR, _FAR))
+        self.album = Album()
 
     def log_prior(self, shapes: Floats) -> Floats:
         """Flat: a track's prior is its dynamics."""

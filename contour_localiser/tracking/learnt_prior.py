@@ -1,4 +1,4 @@
-"""The paper's way to a prior: bin the tracked shapes, then make position uniform and spread scale."""
+"""The paper's way to a prior: bin the tracked shapes, make position uniform, spread the scale."""
 
 import math
 from dataclasses import replace
@@ -14,6 +14,7 @@ from contour_localiser.geometry.shapes import Floats, assemble, compose, decompo
 _TURN_BLUR, _SKEW_BLUR = math.radians(35), 0.1
 _SCALE_SPREAD = 1.5  # Beyond the scales that were seen.
 _TAUGHT_SHARE = 0.2  # Of the wide part, which stays round the taught view.
+_FLOOR = 0.01  # The share that is spread evenly.
 _STEEPEST = 0.8  # Skew.
 _MOST_SHAPES = 300
 
@@ -68,10 +69,11 @@ def learn_prior(
         part = np.broadcast_to(part * allowed, seen.shape)
         bins += share * part / max(part.sum(), 1e-30)
     # A fit is held within the largest skew, so no place within that may be impossible.
-    bins += 1e-3 * bins.max() * (np.abs(skews) <= np.abs(skews)[bins.any(axis=0)].max())
+    disc = np.abs(skews) <= np.abs(skews)[bins.any(axis=0)].max()
+    bins += _FLOOR * disc / (TURN_BINS * disc.sum())
 
     low, high = np.quantile(decompose(shapes)[0], [0.01, 0.99])
-    usual = np.multiply(wide.settings.scales, np.linalg.norm(frontal, 2))
+    usual = wide.settings.scales[0], wide.settings.scales[1] * float(np.linalg.norm(frontal, 2))
     limits = np.clip(
         [min(usual[0], low / _SCALE_SPREAD), max(usual[1], high * _SCALE_SPREAD)], 0.01, 99
     )

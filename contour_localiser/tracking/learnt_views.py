@@ -18,6 +18,7 @@ from contour_localiser.model.teaching import teach_view
 from contour_localiser.model.view import View
 from contour_localiser.tracking.footage import Still
 from contour_localiser.tracking.free_matcher import FreeMatcher
+from contour_localiser.tracking.trust import logit
 from contour_localiser.tune import T
 
 SURE = T("l_sure", 4.0)  # Log odds past which a still has nothing to teach.
@@ -53,9 +54,8 @@ def search_odds(model: Model, stills: Sequence[Still]) -> tuple[Floats, Floats]:
         size = model.views[0].outline.size(linear_part(tracked.shape))
         for found in finder.find(image):
             gap = polygons.distances(ring, found.outline, found.closed).mean()
-            chance = np.clip(found.probability, 1e-6, 1 - 1e-6)
             place = int(gap > _SAME_PLACE * size), index
-            odds[place] = max(odds[place], np.log(chance / (1 - chance)))
+            odds[place] = max(odds[place], logit(found.probability))
     return odds[0], odds[1]
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contour_localiser.contour.appearance import POINTS, RING
+from contour_localiser.contour.appearance import POINTS
 from contour_localiser.contour.fitting import OFFSET, STRENGTH, Fit
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
@@ -13,7 +13,8 @@ from contour_localiser.tune import T
 _kernel = load_kernel("tracking._memory_kernel")
 
 # The log ratio's slope in a run's match, the match at which it is 0, the prior chance that a run
-# is hidden, the cost of an edge's offset, and how much the outside's colour counts.
+# is hidden, the cost of an edge's offset, how much the less alike side's colour counts, and the
+# match from which a run is clearly visible.
 _CONSTANTS = np.array(
     [
         T("t_slope", 10.0),
@@ -21,13 +22,14 @@ _CONSTANTS = np.array(
         0.4,
         T("t_miss", 0.15),
         T("t_out", 0.4),
-        T("t_hole", 1.0),
+        T("t_clear", 0.42),
     ],
     np.float32,
 )
-_RECENT_RATE, _RECENT_LEAST = T("t_rate", 0.5), T("t_least", 0.1)
-_HIDDEN_LEAST = T("t_hleast", 0.02)
-_ANCHOR_RATE = T("t_arate", 0.1)
+# How fast a point adapts if it is alike; if it is not, beside an edge; and if it is not, elsewhere.
+_RECENT_RATES = T("t_rate", 0.6), T("t_sure", 0.35), T("t_unsure", 0.03)
+_ANCHORED_RATES = 0.1, 0.05, 0.0
+_EDGE_RATES = {True: 0.1, False: 0.02}
 
 
 class Evidence(NamedTuple):
@@ -35,13 +37,11 @@ class Evidence(NamedTuple):
 
     log_ratios: (N,) of the target against something else. They are not normalised over shapes.
     shares: (N,) how much of the outline is visible.
-    visible: (N, RING) each line's chance of showing the target.
     colours, alike: the appearance's points, and each one's likeness to the memory.
     """
 
     log_ratios: Floats
     shares: Floats
-    visible: Floats
     colours: Floats
     alike: Floats
 
@@ -56,9 +56,9 @@ class Memory:
 
     def __init__(self, colours: Floats, fit: Fit) -> None:
         self._memories = np.zeros((2, 3, POINTS), np.float32)
-        for memory in self._memories:
-            _kernel.adapt(colours, np.ones(POINTS, np.float32), 1, 1, memory)
         self._strengths = _edges(fit, 0)
+        for memory in self._memories:
+            _kernel.adapt(colours, colours[3], self._strengths, 1, 1, 1, memory)
 
     def likeness(self, colours: Floats) -> Floats:
         """(N, POINTS) from 0 to 1, for colours from `Appearance.sample`."""
@@ -69,20 +69,18 @@ class Memory:
     def weigh(self, colours: Floats, fit: Fit) -> Evidence:
         """The evidence for shapes that were measured on `RING` lines."""
         alike = self.likeness(colours)
-        visible, summaries = np.empty((len(fit), RING), "f4"), np.empty((len(fit), 2), "f4")
-        _kernel.weigh(
-            alike, fit.lines, fit.spacings, self._strengths, _CONSTANTS, visible, summaries
-        )
-        return Evidence(summaries[:, 0], summaries[:, 1], visible, colours, alike)
+        summaries = np.empty((len(fit), 2), np.float32)
+        _kernel.weigh(alike, fit.lines, fit.spacings, self._strengths, _CONSTANTS, summaries)
+        return Evidence(summaries[:, 0], summaries[:, 1], colours, alike)
 
     def adapt(self, seen: Evidence, fit: Fit, row: int, whole: bool, recognised: bool) -> None:
-        """Take in what one shape saw. Unless it is `whole`, unlike points are an occluder's."""
-        colours, alike = seen.colours[row], seen.alike[row]
-        least = _RECENT_LEAST if whole else _HIDDEN_LEAST
-        _kernel.adapt(colours, alike, _RECENT_RATE, least, self._memories[0])
+        """Take in what one shape saw. `whole` says that little of it is hidden."""
+        edges = _edges(fit, row)
+        sight = seen.colours[row], seen.alike[row], edges
+        _kernel.adapt(*sight, *_RECENT_RATES, self._memories[0])
         if recognised and whole:
-            _kernel.adapt(colours, alike, _ANCHOR_RATE, _ANCHOR_RATE / 2, self._memories[1])
-        self._strengths += least * (_edges(fit, row) - self._strengths)
+            _kernel.adapt(*sight, *_ANCHORED_RATES, self._memories[1])
+        self._strengths += _EDGE_RATES[whole] * (edges - self._strengths)
 
 
 def _edges(fit: Fit, row: int) -> Floats:

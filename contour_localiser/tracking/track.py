@@ -10,7 +10,7 @@ from contour_localiser.contour.overlap import best_distinct
 from contour_localiser.contour.template import LINES
 from contour_localiser.finder.results import Detection, Particles
 from contour_localiser.geometry.dynamics import Dynamics
-from contour_localiser.geometry.shapes import Floats
+from contour_localiser.geometry.shapes import Floats, compose
 from contour_localiser.images import Image
 from contour_localiser.tracking.bends import Bends
 from contour_localiser.tracking.free_matcher import FreeMatcher
@@ -24,23 +24,27 @@ LOCKED, OCCLUDED, LOST = "locked", "occluded", "lost"
 
 # Particles slide onto the edges as they are. Only the best few may then change their tilt.
 _SLIDE = Schedule(32, Step(T("t_s0", 20.0), 3, 2), Step(24, 3, 4), Step(32, 2, 4))
-# A rim has several edges, so the evidence asks only for one close by, which may not be the strongest.
+# A rim has several edges, so the evidence asks for one close by, not for the strongest.
 _NEAR = Schedule(64, Step(48, T("t_nk", 2), 0))
 _NEAR_STEP = Step(48, T("t_nk", 2), 0)
 _HELD = Schedule(64, Step(48, 2, 2), Step(48, 1, T("t_hf", 4)), _NEAR_STEP)
 _FREE = Schedule(64, Step(48, T("t_fk", 3)), Step(48, 2), Step(48, 1), _NEAR_STEP)
+_WIDE = Schedule(
+    64, Step(T("t_ws", 24.0), 5, 6), Step(32, 3, 6), Step(48, 3), Step(48, 2), _NEAR_STEP
+)
 _LOOK = Schedule(64, fitting.LOOK)
 _POLISH = {
     free: Schedule(LINES, *[Step(FINEST_SIZE, 2, count, True) for count in (free, 0)])
     for free in (2, fitting.MAX_PARAMETERS)
 }
 _DISTINCT, _SHORTLIST = T("t_dist", 8), T("t_short", 2)
-_SEEN, _REGAINED = T("t_seen", 2.0), T("t_regain", 12.0)  # Log ratios.
+_SEEN, _REGAINED = T("t_seen", 1.0), T("t_regain", 12.0)  # Log ratios.
 _WHOLE = T("t_whole", 0.7)
 _RECOGNISED = T("t_rec", 1.0)  # Log odds.
 _RECOGNISING = 3  # Frames between the times that the taught model judges a proven track.
 _NEVER = 1_000_000
-_COASTING = 2  # Frames.
+_NOTING = 6  # Frames between looks offered to the album.
+_COASTING = 3  # Frames for which an unseen track goes on by its dynamics.
 
 
 class Track:
@@ -51,8 +55,18 @@ class Track:
     unseen: for how many frames the evidence has failed.
     """
 
+    _shapes: Floats
+    _weights: Floats
+    outline: Floats
+
     def __init__(
-        self, matcher: FreeMatcher, image: Image, particles: Particles, count: int, seed: int
+        self,
+        matcher: FreeMatcher,
+        image: Image,
+        particles: Particles,
+        log_odds: float,
+        count: int,
+        seed: int,
     ) -> None:
         self.matcher, self._count, self._seed = matcher, count, seed
         self.id, self.age, self.unseen = 0, 0, 0
@@ -61,22 +75,20 @@ class Track:
         self._views = np.full(count, matcher.number)
         shapes = self._drawn_from(particles)
         shapes = self._look(image, shapes, self._size_of(shapes[0]))
-        pyramid = self._window.pyramid
-        judged = matcher.judge(pyramid, shapes, _LOOK)
+        pyramid = self._window.in_context()
+        judged = matcher.with_nested(pyramid, matcher.judge(pyramid, shapes, fitting.NESTED))
         best = judged.fit.shapes[[int(judged.log_discriminants.argmax())]]
         fit = matcher.fitter.fit(pyramid, best, _NEAR, lines=True)
         self.memory = Memory(self._colours(fit)[0], fit)
         dynamics = matcher.model.dynamics or Dynamics()
         self.motion = Motion(dynamics, fit.shapes[0], float(fit.sizes[0]), seed)
         self.log_ratio, self.share = _REGAINED, 1.0
-        self.trust = Trust(self._recognise(fit.shapes))
+        self.trust = Trust(self._recognise(fit.shapes), log_odds)
         self._settle(fit.shapes, None)
 
     @property
     def state(self) -> str:
-        if self.unseen > _COASTING or (self.unseen and self.age < 3):
-            return LOST
-        return OCCLUDED if self.unseen or self.share < _WHOLE else LOCKED
+        return LOST if self.unseen else OCCLUDED if self.share < _WHOLE else LOCKED
 
     def step(self, image: Image, steps: int = 1) -> None:
         """Follow the instance into a frame that comes `steps` frames after the last."""
@@ -85,16 +97,21 @@ class Track:
         if not self._measure(image, shapes, motion.size, jump=False):
             self.unseen += 1
             if self.unseen <= _COASTING:
-                self.outline = self.outline + (shapes[0, :2] - motion.shape[:2])
                 shapes[0, 2:] = motion.shape[2:]
                 motion.coast(shapes[0])
                 self._shapes, self._weights = shapes[:1], np.ones(1)
         self.age += 1
 
     def mix(self, image: Image, particles: Particles) -> bool:
-        """Try a search's particles in the present frame. Returns whether the track moved to them."""
+        """Try a search's particles in the present frame. Returns whether the track took them."""
         shapes = self._drawn_from(particles)
         return self._measure(image, shapes, self._size_of(shapes[0]), jump=True)
+
+    def recall(self) -> float:
+        """The log ratio that this is something tracked before, under any of its symmetries."""
+        shapes = compose(self.motion.shape - self._window.origin, self.matcher.template.symmetries)
+        fit = self.matcher.fitter.fit(self._window.pyramid, shapes, _NEAR, lines=True)
+        return self.matcher.album.recall(self._colours(fit), fit)
 
     def abandon(self) -> None:
         """Become lost for good: only the id lives on."""
@@ -136,11 +153,12 @@ class Track:
             [shapes[:1], shapes[:1], slid.shapes[np.argsort(-scores)[:_SHORTLIST]]]
         )
         best[1, :2] = best[2, :2]
-        fit = Fit.join([fitter.fit(pyramid, best, plan, lines=True) for plan in (_HELD, _FREE)])
+        plans = (best, _HELD), (best, _FREE), (best[1:3], _WIDE)
+        fit = Fit.join([fitter.fit(pyramid, *plan, lines=True) for plan in plans])
         seen = self.memory.weigh(self._colours(fit), fit)
         moves, log_priors = self.motion.weigh(fit.shapes, origin)
-        scores = seen.log_ratios + T("t_c", 20.0) * seen.alike.mean(axis=1)
-        scores += T("t_d", 20.0) * fit.support + (0 if jump else T("t_m1", 1.0) * log_priors)
+        scores = seen.log_ratios + T("t_c", 10.0) * seen.alike.mean(axis=1)
+        scores += T("t_d", 40.0) * fit.support + (0 if jump else T("t_m1", 0.5) * log_priors)
         row = int(scores.argmax())
         log_ratio, chosen = float(seen.log_ratios[row]), fit.shapes[row : row + 1]
         if jump:
@@ -148,19 +166,24 @@ class Track:
                 return False
         else:
             self.log_ratio = log_ratio
-            if log_ratio < (_REGAINED if self.state == LOST else _SEEN):
+            if log_ratio < (_REGAINED if self.unseen > _COASTING else _SEEN):
                 return False
         self.log_ratio, self.share, self.unseen = log_ratio, float(seen.shares[row]), 0
         whole, every = self.share >= _WHOLE, _RECOGNISING if self.trust.proven and not jump else 1
         if self.age % every == 0:
-            self.trust.observe(self._recognise(chosen), every, whole)
+            recognition = self._recognise(chosen)
+            # A class's odds need its keypoints, so only searches judge its tracks.
+            if not self.matcher.model.is_class:
+                self.trust.observe(recognition, every, whole)
+        if self.age % _NOTING == 0 and whole and self.trust.proven:
+            self.matcher.album.note(seen.colours[row : row + 1], fit[row : row + 1])
         self.memory.adapt(seen, fit, row, whole, self.trust.latest > _RECOGNISED)
         self._settle(chosen, None if jump else moves[row])
         return True
 
     def _recognise(self, shapes: Floats) -> float:
         """The log odds that the taught model alone gives one shape."""
-        judged = self.matcher.judge(self._window.pyramid, shapes, _LOOK)
+        judged = self.matcher.judge(self._window.in_context(), shapes, _LOOK)
         self._log_discriminant = float(judged.log_discriminants[0])
         return float(judged.log_odds[0])
 

@@ -19,7 +19,7 @@ from contour_localiser.tracking.effort import Effort
 from contour_localiser.tracking.tracks import Sighting, Tracks
 from contour_localiser.tune import T
 
-_WORTH_MIXING = T("t_mix", 0.02)  # The least probability of a detection that a lost track tries.
+_WORTH_MIXING = T("t_mix", 0.005)  # The least probability of a detection that a lost track tries.
 _LEAST_PARTICLES = 64
 
 
@@ -63,7 +63,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget every track. Ids are not used again."""
         with self._lock:
-            self._tracks.all.clear()
+            self._tracks.clear()
 
     def update(
         self,
@@ -101,9 +101,8 @@ class Tracker:
     def _use_search(self, image: Image, stamp: float | None, steps: int) -> None:
         if not self.searched:
             return
-        least = self.find_settings.min_probability
         sightings = [
-            Sighting(found.target, found.particles, found.probability >= least)
+            Sighting(found.target, found.particles, found.probability)
             for found in self._finder.find(image)
         ]
         self._tracks.take(sightings, [(image, steps)])

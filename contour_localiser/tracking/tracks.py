@@ -1,7 +1,6 @@
 """Every track of some models: which search results start one, and which ids they keep."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,19 +15,24 @@ from contour_localiser.settings import FindSettings
 from contour_localiser.settings.tracking import TrackSettings
 from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.track import LOCKED, LOST, OCCLUDED, Track
+from contour_localiser.tracking.trust import logit
 from contour_localiser.tune import T
 
 _PROBING = 15  # Frames for which a lost track still looks where it was, and urges searches.
 _DOUBTED = T("t_doubt", 1.0)  # Log odds.
+DEBUG: list | None = None
+_MOST_UNSURE = 3  # Detections of one search.
+_RECALLED = T("t_recall", 4.0)  # The album's log ratio, less what the search's odds lack.
+_FOREIGN = 8.0  # Log odds short of the least, past which particles are of some other model.
 _BETTER = T("t_better", 2.0)  # Log odds by which a search must beat the track that it overlaps.
 
 
 class Sighting(NamedTuple):
-    """One instance that a search found. Only a `sure` one may start a track."""
+    """One instance that a search found. Without a probability, it is taken to be likely enough."""
 
     target: int
     particles: Particles
-    sure: bool = True
+    probability: float | None = None
 
 
 class Tracks:
@@ -39,8 +43,7 @@ class Tracks:
     ) -> None:
         self._models, self._find, self._settings = models, find, settings
         self._matchers: dict[tuple[int, int], FreeMatcher] = {}
-        least = min(max(find.min_probability, 1e-9), 1 - 1e-9)
-        self._least = math.log(least / (1 - least))
+        self._least = logit(find.min_probability)
         self._ids = itertools.count(1)
         self.all: list[Track] = []
 
@@ -65,6 +68,10 @@ class Tracks:
             track.state == OCCLUDED or track.trust.log_odds < _DOUBTED for track in self.live
         )
 
+    def clear(self) -> None:
+        """Forget every track, and all that they saw."""
+        self.all, self._matchers = [], {}
+
     def step(self, image: Image, steps: int) -> None:
         """Follow every track into the next frame."""
         for track in self.all:
@@ -82,52 +89,74 @@ class Tracks:
         exact: whether that is the very frame that was searched. If not, the model must agree.
         """
         rivals: dict[int, float] = {}
+        unsure = 0
         for sighting in sightings:
-            view = int(sighting.particles.views[sighting.particles.weights.argmax()])
-            fresh = None
+            odds = self._least + 1 if sighting.probability is None else logit(sighting.probability)
             particles = sighting.particles
-            if sighting.sure or len(frames) > 1:
-                fresh = Track(
-                    self._matcher(sighting.target, view),
-                    frames[0][0],
-                    particles,
-                    self._settings.track_particles,
-                    self._find.seed,
-                )
-                if not exact and fresh.trust.latest < 0:
-                    continue
-                for image, steps in frames[1:]:
-                    fresh.step(image, steps)
-                if fresh.unseen:
-                    continue
-                particles = fresh.detection().particles
-            if sighting.sure and fresh:
+            matcher = self._matcher(sighting.target, int(particles.views[0]))
+            if odds < self._least:
+                unsure += 1
+                if unsure <= _MOST_UNSURE:
+                    self._try(matcher, particles, odds, frames[-1][0])
+                continue
+            fresh = self._start(matcher, particles, odds, frames[0][0])
+            needed = self._least - _FOREIGN if exact else self._least
+            if (
+                sighting.probability is None
+                and fresh.trust.latest < needed
+                and not matcher.model.is_class
+            ):
+                continue
+            for image, steps in frames[1:]:
+                fresh.step(image, steps)
+            if not fresh.unseen:
                 self._admit(fresh)
                 rivals.setdefault(sighting.target, fresh.trust.latest)
-                continue
-            for track in self.all:
-                same = (track.matcher.target, track.matcher.number) == (sighting.target, view)
-                if (
-                    same
-                    and track.state != LOCKED
-                    and track.trust.proven
-                    and track.mix(frames[-1][0], particles)
-                ):
-                    break
         for track in self.live:
             if track.state == LOCKED and track.matcher.target in rivals:
                 track.trust.contest(rivals[track.matcher.target])
         self._merge()
 
+    def _start(
+        self, matcher: FreeMatcher, particles: Particles, odds: float, image: Image
+    ) -> Track:
+        fresh = Track(
+            matcher, image, particles, odds, self._settings.track_particles, self._find.seed
+        )
+        # Looking like an earlier track is proof only while that one is missing.
+        if matcher.album and self._missing(matcher.target):
+            recalled = fresh.recall()
+            if DEBUG is not None:
+                DEBUG.append((recalled, odds, fresh.outline))
+            if recalled + min(odds, 0) > _RECALLED:
+                fresh.trust.confirm()
+        return fresh
+
+    def _try(self, matcher: FreeMatcher, particles: Particles, odds: float, image: Image) -> None:
+        """Use a detection that is too weak to report, if it fits what earlier frames have shown."""
+        for track in self.live:
+            if track.matcher is matcher and track.state == OCCLUDED and track.mix(image, particles):
+                return
+        if matcher.album and self._missing(matcher.target):
+            fresh = self._start(matcher, particles, odds, image)
+            if fresh.trust.proven:
+                self._admit(fresh)
+
+    def _missing(self, target: int) -> bool:
+        """Whether a track of this target has just failed, or none is surely on it."""
+        own = [track for track in self.all if track.matcher.target == target]
+        failed = any(0 < track.unseen <= _PROBING for track in own)
+        return failed or not any(track.trust.proven and not track.unseen for track in own)
+
     def detections(self) -> list[Detection]:
         """The live tracks, the most trusted first."""
-        live = [track for track in self.live if track.trust.log_odds >= self._least]
-        live.sort(key=lambda track: (track.unseen > 0, -track.trust.log_odds))
+        live = [track for track in self.live if track.log_odds >= self._least]
+        live.sort(key=lambda track: -track.trust.log_odds)
         return [track.detection() for track in live]
 
     def _admit(self, fresh: Track) -> None:
         """Let a new track correct the one that it overlaps, stand in for a lost one, or join."""
-        seen = [track for track in self.all if not track.unseen]
+        seen = self.live
         owner = _owners([*seen, fresh])[-1]
         if owner < len(seen):
             old = seen[owner]
@@ -148,7 +177,7 @@ class Tracks:
 
     def _merge(self) -> None:
         """Of tracks that have run onto one instance, keep the older."""
-        if len(self.all) > 1 and len(seen := [t for t in self.all if not t.unseen]) > 1:
+        if len(self.all) > 1 and len(seen := self.live) > 1:
             for index, owner in enumerate(_owners(seen)):
                 if owner != index:
                     self.all.remove(seen[index])

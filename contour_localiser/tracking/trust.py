@@ -1,11 +1,19 @@
 """Whether a track is on the target, and not on something else that is easy to follow."""
 
+import math
+
 from contour_localiser.tune import T
 
 _RISE, _FALL = 0.2, T("t_fall", 0.25)
-_PROVEN = T("t_proven", 30.0)  # Log odds above 1, summed over frames.
+_PROVEN = T("t_proven", 20.0)  # Positive log odds, summed over frames.
 _FLOOR = 2.0  # Of a proven track's log odds.
 _DOUBT = T("t_rival", 4.0)  # Log odds by which a rival must be ahead to count against a track.
+
+
+def logit(probability: float) -> float:
+    """The log odds, kept finite."""
+    kept = min(max(probability, 1e-9), 1 - 1e-9)
+    return math.log(kept / (1 - kept))
 
 
 class Trust:
@@ -15,22 +23,23 @@ class Trust:
     scores only cost it its lead. It takes a rival that the model does recognise to undo the proof.
     """
 
-    def __init__(self, log_odds: float) -> None:
-        self.log_odds = self.latest = log_odds
-        self._proof = max(log_odds - 1, 0)
+    def __init__(self, recognition: float, searched: float) -> None:
+        """Start from the model's log odds for the track, or the search's if those are higher."""
+        self.latest, self.log_odds = recognition, max(recognition, searched)
+        self._proof = max(self.log_odds, 0)
 
     @property
     def proven(self) -> bool:
         return self._proof >= _PROVEN
 
     def observe(self, log_odds: float, frames: int, whole: bool) -> None:
-        """Take the model's verdict on the last few frames. A part-hidden target cannot lose by it."""
+        """Take the model's verdict on the last few frames. A part-hidden target loses less."""
         self.latest = log_odds
-        self._proof = min(self._proof + frames * max(log_odds - 1, 0), 2 * _PROVEN)
+        self._proof = min(self._proof + frames * max(log_odds, 0), 2 * _PROVEN)
         if log_odds > self.log_odds:
             self.log_odds += _RISE * (log_odds - self.log_odds)
         elif not self.proven:
-            self.log_odds += _FALL * (max(log_odds, -3) - self.log_odds) * (1 if whole else 0.2)
+            self.log_odds += _FALL * (max(log_odds, -3) - self.log_odds) * (1 if whole else 0.5)
         elif whole:
             self.log_odds += 0.01 * frames * (max(log_odds, _FLOOR) - self.log_odds)
 
@@ -38,6 +47,10 @@ class Trust:
         """A search found the target elsewhere, with these log odds, and not here."""
         if self.latest < min(rival - _DOUBT, -2):
             self._proof -= _PROVEN / 3
+
+    def confirm(self) -> None:
+        """The track looks like an earlier, proven one."""
+        self.log_odds, self._proof = max(self.log_odds, _FLOOR), max(self._proof, _PROVEN)
 
     def inherit(self, old: "Trust") -> None:
         """Keep what was earned by the track that this one corrects."""

@@ -3,10 +3,13 @@ import numpy as np
 import pytest
 from ros import staging
 
-from contour_localiser import InputError, PriorSettings, SettingsError, Tracker
+from contour_localiser import Camera, Finder, InputError, PriorSettings, SettingsError, Tracker
 from contour_localiser.geometry import polygons
 from contour_localiser.model.teaching import teach
 from contour_localiser.scenes import Part, clutter, render
+from contour_localiser.tracking.remote import RemoteTracker
+from contour_localiser.tracking.tracks import Sighting
+from contour_localiser.tracking.trust import Trust
 
 BLANK = staging.frame()
 
@@ -43,7 +46,7 @@ def test_occlusion_is_told_from_loss_and_the_id_returns(leaf):
         [found] = tracker.update(covered(whole, 300))
         assert found.state == tracker.state == "occluded" and error(found, (300, 240)) < 1.5
     results = [tracker.update(covered(whole, 100)) for _ in range(25)]
-    assert not any(results[2:]) and tracker.state == "lost" and tracker.searched
+    assert not any(results) and tracker.state == "lost" and tracker.searched
     [found] = tracker.update(staging.leaf_at((500, 100)))
     assert (found.id, found.state) == (1, "locked") and error(found, (500, 100)) < 0.7
 
@@ -121,6 +124,39 @@ def test_the_same_frames_give_the_same_results_with_or_without_stamps(leaf):
     for index, frame in enumerate(frames):
         a, b = first.update(frame)[0], second.update(frame, 1.7e9 + index / 10)[0]
         assert np.array_equal(a.outline, b.outline)
+
+
+def test_a_track_on_something_that_the_model_disowns_is_dropped(leaf, star):
+    image = staging.frame(("star", (300, 240)))
+    [other] = Finder(star).find(image)
+    for probability, frames in ((None, 0), (0.7, 3)):
+        tracker = RemoteTracker(leaf)
+        tracker.offer([Sighting(0, other.particles, probability)], 0.0)
+        results = [tracker.update(image, index / 30) for index in range(10)]
+        assert not any(results[frames:]) and tracker.state == "lost"
+
+
+def test_a_proven_track_outlasts_low_scores_but_not_a_recognised_rival():
+    trust = Trust(6, 6)
+    for score in [6] * 5 + [-8] * 200:
+        trust.observe(score, 1, whole=True)
+    assert trust.log_odds > 1
+    for _ in range(6):
+        trust.contest(5)
+        trust.observe(-8, 3, whole=True)
+    assert trust.log_odds < 0
+
+
+def test_a_camera_gives_tracks_their_metric_poses():
+    rng, part = np.random.default_rng(0), Part.named("wedge", 120)
+    background, camera = clutter(rng), Camera([[600, 0, 320], [0, 600, 240], [0, 0, 1]])
+    tracker = None
+    for scale in (1, 1.04, 1.08, 1.12):
+        truth = part.seen((320, 240), scale)
+        image = render(background, [(truth, part.colour)], rng)
+        tracker = tracker or Tracker(teach(image, truth, width=0.1))
+        position = tracker.update(image, camera=camera)[0].pose.position
+        assert position[2] == pytest.approx(0.5 / scale, rel=0.01)
 
 
 def test_bad_input_is_named(leaf):

@@ -45,7 +45,8 @@ class TrueOutline:
         straight = normals @ normals.T >= _BEND
         clearance = np.where(straight, outline.radius, gaps).min(axis=1) - pitch / 2
         trust = corner_trust(clearance)
-        moves, measured = np.zeros(LINES), 0.0
+        moves: Floats = np.zeros(LINES)
+        measured = 0.0
         if not exact:
             near = straight * np.exp(-0.5 * (gaps / (_RUN * pitch)) ** 2)
             moves, measured = _moves(view, points, normals, trust, near)

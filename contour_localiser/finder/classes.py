@@ -8,8 +8,8 @@ from contour_localiser.contour.pyramid import Pyramid, Runner
 from contour_localiser.finder.matcher import Candidates, Matcher
 from contour_localiser.finder.search import Search
 from contour_localiser.images import Image
-from contour_localiser.keypoints.evidence import Evidence, Proposals
-from contour_localiser.model.detector import Refiner
+from contour_localiser.keypoints.evidence import Evidence
+from contour_localiser.model.detector import Refiner, in_frame
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
 
@@ -24,8 +24,9 @@ class Voter:
         self.matcher, self.detector = matcher, matcher.model.detector
         self._refiner = Refiner(self.detector, matcher.fitter)
 
-    def candidates(self, pyramid: Pyramid, proposals: Proposals) -> Candidates:
+    def candidates(self, pyramid: Pyramid, evidence: Evidence) -> Candidates:
         """The proposals that the prior allows, fitted to the edges."""
+        proposals = evidence.proposals
         start, box = self._refiner.shapes(proposals), self.matcher.box
         fit, cues = self._refiner.refine(pyramid, proposals)
         change, size = (
@@ -33,9 +34,10 @@ class Voter:
         )
         inside = ((start[:, :2] >= box[:2]) & (start[:, :2] <= box[2:])).all(axis=1)
         kept = np.flatnonzero(inside & (change < _LARGEST_CHANGE * size))
-        odds = self.detector.log_odds(cues[kept])
-        # Less its constant, which holds the odds before any evidence, it is a likelihood ratio.
-        voted = Candidates(self.matcher, fit[kept], odds - self.detector.weights[-1], odds)
+        scores = self.detector.log_odds(cues)
+        odds = in_frame(scores, len(evidence.keypoints))[kept]
+        # Less its constant, which holds the odds before any evidence, a score is a likelihood ratio.
+        voted = Candidates(self.matcher, fit[kept], scores[kept] - self.detector.weights[-1], odds)
         if self.detector.alone or not len(kept):
             return voted
         shapes = self.matcher.orient(pyramid, voted.fit)
@@ -67,7 +69,7 @@ class JointSearch:
         groups = {group.matcher: group for group in self._scan.candidates(image, run)}
         found = run(partial(voter.detector.keypoints.detect, image) for voter in self._voters)
         for voter, evidence in zip(self._voters, found, strict=True):
-            voted = voter.candidates(self.pyramid, evidence.proposals)
+            voted = voter.candidates(self.pyramid, evidence)
             if len(voted.fit):
                 scanned = [groups[voter.matcher]] if voter.matcher in groups else []
                 groups[voter.matcher] = Candidates.join([*scanned, voted])

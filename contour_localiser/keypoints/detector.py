@@ -26,10 +26,10 @@ MASK_CELL = 4  # Working pixels.
 _MASK_VARIANCE = 30.0  # Working pixels, for each pixel of keypoint scale.
 _FEWEST_PIXELS, _MOST_PIXELS = 50_000, 4_000_000
 _MOST_ZOOM = 2.0
-_SURE = 0.7  # A keypoint that the classifier believes this much votes even against its neighbours.
+_SURE = 0.55  # A keypoint that the classifier believes this much votes even against its neighbours.
 _SMALLEST = 36.0  # Working pixels. The window cannot judge a smaller object.
 _CANDIDATES, _VOTES_PER_CANDIDATE, _MOST_CANDIDATES = 16, 200, 1000
-_LOOK_WEIGHT, _SUPPORT_WEIGHT = 0.6, 2.0  # Of each look's score, and of the log of the support.
+_LOOK_WEIGHT, _SUPPORT_WEIGHT = 0.6, 2.5  # Of each look's score, and of the log of the support.
 _LARGEST_DEFORMATION = 3.0  # Standard deviations.
 
 
@@ -162,7 +162,7 @@ class VoteDetector(Stored):
     def rank(self, found: Candidates) -> Proposals:
         """The best candidate of each instance, with its deformation and its calibrated odds."""
         whole, middle = (net.scores(found.features[:, k]) for k, net in enumerate(self.verifiers))
-        scores = _LOOK_WEIGHT * (whole + middle) + _SUPPORT_WEIGHT * np.log(found.support + 0.25)
+        scores = _LOOK_WEIGHT * (whole + middle) + _SUPPORT_WEIGHT * np.log1p(found.support)
         kept = self.template.distinct(found.centres, found.poses, scores)
         log_odds = linear.apply(self.calibration, scores[:, None])
         deformations = linear.apply(self.proposer.aligner.deform, found.features[kept, 0])

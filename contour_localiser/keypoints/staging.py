@@ -17,7 +17,7 @@ from contour_localiser.keypoints.views import View, random_view
 
 Shades = NDArray[np.float32]
 
-_RESTAGED, _BACKLIT, _HIDDEN, _BLURRED = 0.4, 0.25, 0.15, 0.2  # Shares of the views.
+_RELIT, _RESTAGED, _BACKLIT, _HIDDEN, _BLURRED = 0.5, 0.4, 0.25, 0.15, 0.2  # Shares of the views.
 _MOST_REPEATS = 16  # Views of one picture.
 _KNOTS = 5  # The light varies between this many points a side.
 _SHADING, _GAMMA = 0.3, 0.25  # Deviations of the log of the light, and of log gamma.
@@ -68,6 +68,8 @@ class Stage:
         """The view in uneven light; at times also backlit, partly hidden, blurred or moved."""
         rng, shades = self._rng, view.grey.astype(np.float32)
         opacity = _soft(view.truth())
+        if rng.random() < _RELIT:
+            shades = self._relit(shades, opacity)
         if rng.random() < _RESTAGED:
             behind = self._backdrop(view.size)
             shades = behind + opacity * (shades - behind)
@@ -80,6 +82,17 @@ class Stage:
             cover = cv2.circle(np.zeros_like(view.grey), spot, radius, (1,), -1)
             shades = np.where(cover, self._backdrop(view.size), shades)
         return replace(view, grey=self._lit(shades))
+
+    def _relit(self, shades: Shades, opacity: Shades) -> Shades:
+        """Light from one side, on a relief guessed from the silhouette and the brightness."""
+        rng = self._rng
+        small = cv2.resize(np.dstack([opacity, shades]), None, fx=0.5, fy=0.5)
+        tones = np.log(small[..., 1] + 20)
+        relief = 12 * cv2.GaussianBlur(small[..., 0], (0, 0), 5)
+        relief += rng.uniform(1, 6) * cv2.GaussianBlur(tones, (0, 0), rng.uniform(1, 2.5))
+        slope = sum(rng.normal(0, 0.7) * part for part in np.gradient(relief))
+        light = cv2.resize(np.exp(np.tanh(slope)), shades.shape[::-1])
+        return (shades * (1 + opacity * (light - 1))).astype(np.float32)
 
     def _collage(self) -> View:
         """Scenery with no object, and on it decoys: things with an outline, made of other scenery.

@@ -17,6 +17,7 @@ from contour_localiser.keypoints.report import Report
 from contour_localiser.stored import Stored
 
 CUES = 5
+_KEYPOINTS_PER_OBJECT = 2000
 # Any object has edges and most clutter has none, so the fit of the weights would overrate them.
 # In small units, its penalty holds them back.
 _EDGE_UNIT = 2.0
@@ -59,6 +60,17 @@ class Detector(Stored):
         return linear.apply(self.weights, cues)
 
 
+def in_frame(log_odds: Floats, keypoints: int) -> Floats:
+    """The odds of a frame's proposals, given how much was searched.
+
+    Calibration meets an object every few thousand keypoints, and a larger frame need not hold more
+    of them. Its prior is one object more than its other proposals show, spread over all of it.
+    """
+    chances = linear.sigmoid(log_odds)
+    expected = 1 + chances.sum() - chances
+    return log_odds + np.log(np.minimum(expected * _KEYPOINTS_PER_OBJECT / max(keypoints, 1), 1))
+
+
 class Refiner:
     """Turns a detector's proposals into shapes of its view, fitted to the edges."""
 
@@ -97,7 +109,7 @@ class Refiner:
         fit = self._fitter.fit(pyramid, start + self._detector.trust * pulled, _LOOK, lines=True)
         moves = self.outlines(start + pulled) - self.outlines(start)
         distance = np.sqrt((moves**2).sum(axis=2).mean(axis=1)) / fit.sizes
-        votes = np.log([proposals.support + 0.25, proposals.crowd + 0.25])
+        votes = np.log1p([proposals.support, proposals.crowd])
         return fit, np.column_stack(
             [proposals.log_odds, *votes, _EDGE_UNIT * fit.support, _EDGE_UNIT * distance]
         )

@@ -8,6 +8,7 @@ from keypoints.badges import QUICK, filled, overlap, pictures, scene, trained
 import contour_localiser as cl
 from contour_localiser.geometry import polygons
 from contour_localiser.keypoints.masks import mask_iou
+from contour_localiser.model.detector import in_frame
 from contour_localiser.model.training import with_detector
 
 THREE = scene(50, [(80 + 90j, 0.75j), (300 + 150j, -1.5), (110 + 240j, 1)], (420, 320))
@@ -90,3 +91,10 @@ def test_a_taught_model_with_a_detector_uses_both_kinds_of_proposal():
     deaf = replace(joined.detector, weights=np.r_[np.zeros(5), -50.0])
     found = cl.Finder(replace(joined, detector=deaf)).find(np.dstack([image] * 3))
     assert overlap(image, found[0].outline, truth) > 0.95
+
+
+def test_a_wide_frame_lowers_the_odds_unless_it_shows_many_objects():
+    doubtful = np.array([0.5, -1.0, -30.0])
+    assert in_frame(doubtful, 1500) == pytest.approx(doubtful)
+    assert in_frame(doubtful[:1], 20_000) == pytest.approx(0.5 - np.log(10))
+    assert in_frame(np.r_[doubtful, [9.0] * 10], 20_000)[:3] == pytest.approx(doubtful)

@@ -36,7 +36,7 @@ class Voter:
         kept = np.flatnonzero(inside & (change < _LARGEST_CHANGE * size))
         scores = self.detector.log_odds(cues)
         odds = in_frame(scores, len(evidence.keypoints))[kept]
-        # Less its constant, which holds the odds before any evidence, a score is a likelihood ratio.
+        # Less its constant, the odds before any evidence, a score is a likelihood ratio.
         voted = Candidates(self.matcher, fit[kept], scores[kept] - self.detector.weights[-1], odds)
         if self.detector.alone or not len(kept):
             return voted

@@ -38,6 +38,7 @@ def train_votes(
 ) -> tuple[VoteDetector, Trial]:
     """Learn from random views of `pictures`, and fit the MRF and thresholds on `held_out`."""
     rng = np.random.default_rng(settings.seed)
+    _check_texture(pictures, template, settings.working_size)
     size, symmetric = settings.working_size, is_symmetric(pictures, template)
     stage, held_stage = (
         Stage(part, template, size, symmetric, rng) for part in (pictures, held_out)
@@ -69,6 +70,15 @@ def train_votes(
         proposer, verifiers, np.array([1.0, 0.0]), settings.working_size / template.size, 1.0
     )
     return _calibrated(detector, checks, check_keypoints, progress)
+
+
+def _check_texture(pictures: Sequence[View], template: Template, working_size: float) -> None:
+    """Refuse plain objects now, before staging lends them keypoints that are not theirs."""
+    objects = [picture for picture in pictures if picture.outlines]
+    sample = objects[:: len(objects) // 16 + 1]
+    zooms = [min(working_size / (template.size * abs(v.poses[v.focus])), 4) for v in sample]
+    spaces = map(ScaleSpace, [view.grey for view in sample], zooms)
+    on_objects(sample, list(map(quick_keypoints, spaces)))
 
 
 def _codebook(

@@ -69,7 +69,7 @@ def test_every_entry_is_required_and_checked(detector):
                 detector.unpack({**rest, name: bad, **values})
         with pytest.raises(ModelError, match="lacks"):
             detector.unpack({**rest, **values})
-    for name in values:
+    for name in values.keys() - {"verifiers"}:  # A tuple's length is checked by `load`.
         for bad in (None, "text", [1], float("nan"), 10**400):
             with pytest.raises(ModelError):
                 detector.unpack({**arrays, **values, name: bad})

@@ -25,7 +25,7 @@ COLOURS: tuple[Colour, ...] = (
     (110, 120, 255),
 )
 _INK = (20, 20, 20)
-_OFF, _ON = (150, 110, 90), (60, 60, 255)  # Keypoints by label.
+_OFF, _ON = (255, 200, 150), (60, 60, 255)  # Keypoints by label.
 _SHIFT = 4  # OpenCV draws at 1 / 2^_SHIFT of a pixel.
 _PARTICLES = 12  # Drawn in a frame, shared among its detections.
 _PREVIEW_SIDE = 720
@@ -80,13 +80,15 @@ def _canvas(image: Image) -> Image:
 
 
 def _triangulations(canvas: Image, fields: list[Evidence], weight: int) -> None:
-    for label, colour in ((False, _OFF), (True, _ON)):
+    for label, colour, opacity in ((False, _OFF, 0.3), (True, _ON, 0.7)):
+        layer = canvas.copy()
         for field in fields:
             points = field.keypoints.points
             triangles = field.triangles[field.labels[field.triangles].all(axis=1) == label]
-            _curves(canvas, list(points[triangles]), True, colour, 1)
+            _curves(layer, list(points[triangles]), True, colour, 1)
             dots = points[field.labels == label, None].repeat(2, axis=1)
-            _curves(canvas, list(dots), False, colour, (3 + label) * weight)
+            _curves(layer, list(dots), False, colour, (3 + label) * weight)
+        cv2.addWeighted(layer, opacity, canvas, 1 - opacity, 0, dst=canvas)
 
 
 def _particle_outlines(found: Detection, count: int) -> list[Floats]:

@@ -89,7 +89,7 @@ class Stage:
         small = cv2.resize(np.dstack([opacity, shades]), None, fx=0.5, fy=0.5)
         tones = np.log(small[..., 1] + 20)
         relief = 12 * cv2.GaussianBlur(small[..., 0], (0, 0), 5)
-        relief += rng.uniform(1, 6) * cv2.GaussianBlur(tones, (0, 0), rng.uniform(1, 2.5))
+        relief = relief + rng.uniform(1, 6) * cv2.GaussianBlur(tones, (0, 0), rng.uniform(1, 2.5))
         slope = sum(rng.normal(0, 0.7) * part for part in np.gradient(relief))
         light = cv2.resize(np.exp(np.tanh(slope)), shades.shape[::-1])
         return (shades * (1 + opacity * (light - 1))).astype(np.float32)
@@ -126,9 +126,9 @@ class Stage:
                 cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP | cv2.WARP_FILL_OUTLIERS,
             )
             strip = shades[: int(half * np.exp(rng.uniform(-3, 0))) + 1, :half]
-            strip = cv2.resize(np.vstack([strip, strip[::-1]]), (half, 4 * half))
-            rings = cv2.warpPolar(strip, shades.shape, (half, half), 0.62 * size, flags)
-            shades += rng.uniform(0.5, 1) * (rings.astype(np.float32) - shades)
+            polar = cv2.resize(np.vstack([strip, strip[::-1]]), (half, 4 * half))
+            rings = cv2.warpPolar(polar, shades.shape, (half, half), 0.62 * size, flags)
+            shades = np.add(shades, rng.uniform(0.5, 1) * (rings - shades), dtype=np.float32)
         outline = to_points(size * np.exp(2j * np.pi * rng.random()) * cut) + half
         opacity = _soft(polygons.fill(np.zeros(shades.shape, np.uint8), outline, 1))
         return (shades - shades.mean()) * rng.uniform(1, 2) + rng.uniform(60, 190), opacity

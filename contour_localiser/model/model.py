@@ -77,7 +77,7 @@ class Model(Stored):
             **(self.plane.summary() if self.plane else {}),
             "control_points": len(view.outline.control_points),
             "symmetry": "round" if turns == ROUND else f"{turns}-fold" if turns > 1 else "none",
-            "edge_share": round(view.edge_share, 2),
+            "edge_share": None if self.is_class else round(view.edge_share, 2),
             "colour": view.appearance.coloured,
             "views": len(self.views),
             "shape_space": settings.space,

@@ -4,7 +4,7 @@ The desk frames and taught frames here are none of those that the benchmarks use
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import cv2
@@ -21,6 +21,8 @@ from benchmarks.desk_data import (
 )
 from contour_localiser import scenes
 from contour_localiser.errors import InputError
+from contour_localiser.evaluation.metrics import iou
+from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
 from contour_localiser.model.model import Model
@@ -50,24 +52,45 @@ class Episode:
 
 @dataclass
 class Cutout:
-    """A picture, and the outline of the target in it."""
+    """A picture, the outline of the target in it, and how much of the picture goes with it.
+
+    surround: how far around the outline, as a factor, the picture belongs to the target too.
+    hollow: how much of the inside, as a factor, is seen through or holds changing contents.
+    bend: how far the outline strays from any flat view of it, as a share of its width.
+    """
 
     picture: Image
     outline: Floats
+    surround: float = 1.0
+    hollow: float = 0.0
+    bend: float = 0.0
 
-    def layer(self, rng: np.random.Generator, width: float, tilt: float) -> tuple[Floats, Floats]:
-        """The target somewhere in a VGA frame, under its own light, as a layer to render."""
-        scale = width / np.ptp(self.outline, axis=0).max()
-        centre = rng.uniform(0.08, 0.92, 2) * scenes.VGA
-        pose = scenes.homography(centre, scale, rng.uniform(0, 360), tilt, rng.uniform(0, 180))
-        pose[:, 2] -= pose[:, :2] @ self.outline.mean(axis=0)
-        picture = cv2.GaussianBlur(self.picture, (0, 0), 0.45 / min(scale, 1))
-        colours = cv2.warpPerspective(picture, pose, scenes.VGA, borderMode=cv2.BORDER_REPLICATE)
-        slope = np.linspace(-1, 1, scenes.VGA[0], dtype=np.float32)[:, None] * np.float32(
-            rng.normal(0, 0.2)
-        )
-        light = np.exp(np.float32(rng.normal(0, 0.12) + rng.normal(0, 0.03, 3)) + slope)
-        return cv2.perspectiveTransform(self.outline[None], pose)[0], colours * light
+    def layers(self, rng: np.random.Generator, width: float, tilt: float, inside: Image) -> tuple[Floats, list]:
+        """The target somewhere in a VGA frame, under its own light: its outline, and its layers."""
+        middle, extent = self.outline.mean(axis=0), np.ptp(self.outline, axis=0).max()
+        centre = rng.uniform(0.12, 0.88, 2) * scenes.VGA
+        pose = scenes.homography(centre, width / extent, rng.uniform(0, 360), tilt, rng.uniform(0, 180))
+        pose[:, 2] -= pose[:, :2] @ middle
+        picture = cv2.GaussianBlur(self.picture, (0, 0), 0.45 * max(extent / width, 1))
+        # The inside of a solid object shifts against its outline as the view changes.
+        shifted = pose.copy()
+        shifted[:, 2] += pose[:, :2] @ rng.normal(0, self.bend * extent, 2)
+        colours = cv2.warpPerspective(picture, shifted, scenes.VGA, borderMode=cv2.BORDER_REPLICATE)
+        shading = cv2.resize(np.float32(rng.normal(0, 0.08 + 6 * self.bend, (4, 5))), scenes.VGA)
+        colours = colours * (np.exp(shading)[..., None] * np.float32(np.exp(rng.normal(0, 0.03, 3))))
+        ring = polygons.resample(self.outline, 240) - middle
+        waves = np.sin(ring @ rng.normal(0, 5 / extent, (2, 3)) + rng.uniform(0, 7, 3))
+        ring += waves @ rng.normal(0, self.bend * extent, (3, 2))
+
+        def placed(factor: float) -> Floats:
+            return cv2.perspectiveTransform((factor * ring + middle)[None], pose)[0]
+
+        layers = [(placed(1), colours)]
+        if self.surround > 1:
+            layers = [(placed(self.surround), colours), (placed(1), colours * np.float32(0.4))]
+        if self.hollow:
+            layers.append((placed(self.hollow) + rng.normal(0, 2 * self.bend * width, 2), inside))
+        return placed(1), layers
 
 
 @cache
@@ -139,48 +162,55 @@ def _made_up(kind: str, rng: np.random.Generator) -> Callable[[bool], Cutout]:
         number = rng.choice(list(_classes("motorbike").outlines))
         return Cutout(_classes("motorbike").image(number), _classes("motorbike").outlines[number])
 
-    return {"flat": flat, "textured": textured, "marker": marker, "motorbike": motorbike}[kind]
+    def vessel(decoy: bool) -> Cutout:
+        return replace(flat(decoy), hollow=hollow)
+
+    def opening(decoy: bool) -> Cutout:
+        return replace(vessel(decoy), surround=1.6)
+
+    hollow = rng.uniform(0.4, 0.88)
+    makers = (flat, textured, marker, motorbike, vessel, opening)
+    return next(maker for maker in makers if maker.__name__ == kind)
 
 
 def _pasted(
-    target: Cutout, decoys: list[Cutout], width: float, rng: np.random.Generator, desks: bool = True
+    target: Cutout, decoys: list[Cutout], width: float, background: Image, rng: np.random.Generator
 ) -> Shot:
-    """None, one or two targets among decoys, on any picture, some partly hidden."""
-    cutouts = decoys + [target] * rng.choice([0, 1, 1, 1, 2])
-    layers = [
-        cutout.layer(rng, np.clip(width * 2 ** rng.uniform(-1.1, 0.9), 70, 380), rng.uniform(0, 62))
-        for cutout in cutouts
-    ]
-    outlines = [outline for outline, _ in layers[len(decoys) :]]
-    if outlines and rng.random() < 0.4:
-        hidden = conditions.cover_of(outlines[-1], rng.uniform(0.1, 0.35), rng)
-        layers.append(
-            (hidden, _any_picture(rng, desks) if rng.random() < 0.5 else rng.uniform(0, 255, 3))
-        )
-    image = scenes.render(
-        _any_picture(rng, desks), layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6)
-    )
-    return Shot(conditions.spoiled(image, rng) if rng.random() < 0.6 else image, outlines)
+    """None, one or two targets among decoys, some partly hidden."""
+    outlines, layers = [], []
+    for cutout in [target] * rng.choice([0, 1, 1, 1, 2]) + decoys:
+        size = np.clip(width * 2 ** rng.uniform(-1.1, 0.8), 70, 340)
+        outline, parts = cutout.layers(rng, size, rng.uniform(0, 62), background)
+        if all(iou(outline, other) < 0.1 for other in outlines):
+            layers = parts + layers
+            outlines += [outline] * (cutout is target)
+    if outlines and rng.random() < 0.35:
+        hidden = conditions.cover_of(outlines[0], rng.uniform(0.1, 0.32), rng)
+        layers.append((hidden, _any_picture(rng, False) if rng.random() < 0.5 else rng.uniform(0, 255, 3)))
+    image = scenes.render(background, layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6))
+    return Shot(conditions.spoiled(image, rng) if rng.random() < 0.5 else image, outlines)
 
 
 def made_up_episode(kind: str, seed: int) -> Episode:
-    rng = np.random.default_rng([seed, len(kind)])
+    rng = np.random.default_rng([seed, *kind.encode()])
     while True:
-        make = _made_up(kind, rng)
-        target, width = make(False), rng.uniform(90, 220)
-        outline, colours = target.layer(rng, width, rng.uniform(0, 15))
-        plain = np.full((480, 640), rng.integers(256), np.uint8)
-        background = plain if rng.random() < 0.4 else _any_picture(rng)
-        picture = scenes.render(
-            background, [(outline, colours)], rng, rng.uniform(0.3, 1.1), rng.uniform(0, 5)
-        )
+        make, width = _made_up(kind, rng), rng.uniform(90, 220)
+        target = make(False)
+        plain = np.full((480, 640, 3), rng.integers(256), np.uint8)
+        home = plain if rng.random() < 0.25 else _any_picture(rng)
+        outline, layers = target.layers(rng, width, rng.uniform(0, 15), home)
+        picture = scenes.render(home, layers, rng, rng.uniform(0.3, 1.1), rng.uniform(0, 5))
         try:
             model = teach(picture, outline)
         except InputError:
             continue
         if model.views[0].edge_share > 0.7:
             break
-    shots = (_pasted(target, [make(True) for _ in range(2)], width, rng) for _ in range(12))
+    target.bend = 0 if kind == "marker" or rng.random() < 0.4 else rng.uniform(0, 0.02)
+    shots = (
+        _pasted(target, [make(True)], width, home if rng.random() < 0.3 else _any_picture(rng), rng)
+        for _ in range(12)
+    )
     return Episode(kind, model, shots)
 
 
@@ -202,9 +232,8 @@ def desk_episode(name: str, seed: int) -> Episode:
         for count, number in enumerate(rng.choice(numbers, 40)):
             image, outline = video.image(number), video.outlines[number]
             if count % 10 == 9:
-                yield _pasted(
-                    Cutout(image, outline), [], np.ptp(outline, axis=0).max() / 1.2, rng, False
-                )
+                width = np.ptp(outline, axis=0).max() / 1.2
+                yield _pasted(Cutout(image, outline), [], width, _any_picture(rng, False), rng)
                 continue
             if count % 10 == 7:
                 image = conditions.patched(image, outline, rng.uniform(0.15, 0.3), rng)
@@ -230,11 +259,23 @@ def head_episode(seed: int) -> Episode:
     return Episode("head", model, (Shot(faces.image(n), [faces.outlines[n]]) for n in others))
 
 
+def person_episode(seed: int) -> Episode:
+    """One training head under the wide prior: in the next pictures, which show the same person."""
+    rng = np.random.default_rng([seed, 1])
+    faces = _classes("face")
+    taught = 5 * seed + 1
+    shots = [Shot(faces.image(n), [faces.outlines[n]]) for n in range(taught + 1, taught + 5)]
+    shots += [Shot(conditions.spoiled(shot.image, rng), shot.outlines) for shot in shots[:2]]
+    shots += [Shot(desk("bowl").image(rng.choice(desk("bowl").every(10, 5))), []), Shot(_tiles()[seed % 9], [])]
+    return Episode("person", faces.teach(taught), iter(shots))
+
+
 def plan() -> list[tuple]:
     """Every episode, as its function and arguments."""
-    kinds = {"flat": 70, "textured": 60, "marker": 20, "motorbike": 15}
+    kinds = {"flat": 50, "textured": 35, "marker": 15, "motorbike": 10, "vessel": 35, "opening": 25}
     return (
         [(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(7)]
         + [(made_up_episode, kind, seed) for kind, count in kinds.items() for seed in range(count)]
-        + [(head_episode, seed) for seed in range(20)]
+        + [(head_episode, seed) for seed in range(15)]
+        + [(person_episode, seed) for seed in range(40)]
     )

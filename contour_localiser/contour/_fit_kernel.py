@@ -209,6 +209,23 @@ class _Fitter:
     @cy.cfunc
     @cy.nogil
     @cy.exceptval(check=False)
+    def align(self, out: cy.p_float) -> cy.void:
+        """The cosine of twice the angle between each line and the gradient at its feature."""
+        width: cy.int = self.table[3 * self.octave + 1]
+        height: cy.int = self.table[3 * self.octave + 2]
+        shrink: cy.float = 1.0 / (1 << self.octave)
+        i: cy.Py_ssize_t
+        for i in range(self.count):
+            column: cy.int = cy.cast(cy.int, (self.x[i] + self.offset[i] * self.nx[i] + 0.5) * shrink)
+            row: cy.int = cy.cast(cy.int, (self.y[i] + self.offset[i] * self.ny[i] + 0.5) * shrink)
+            at: cy.Py_ssize_t = min(max(row, 0), height - 1) * width + min(max(column, 0), width - 1)
+            pair: cy.p_short = self.gradients + 2 * (self.table[3 * self.octave] + at)
+            across: cy.float = pair[0] * self.nx[i] + pair[1] * self.ny[i]
+            out[i] = 2 * across * across / (pair[0] * pair[0] + pair[1] * pair[1] + 1) - 1
+
+    @cy.cfunc
+    @cy.nogil
+    @cy.exceptval(check=False)
     def linearise(self, shape: cy.p_float) -> cy.void:
         """Fill the Jacobian, the chart from local coordinates to the shape, and the equations."""
         count: cy.Py_ssize_t = self.count
@@ -397,6 +414,7 @@ def fit(
                 memcpy(cy.address(measured[n, 6, 0]), fitter.clutter, 4 * count)
                 memcpy(cy.address(measured[n, 7, 0]), fitter.seen, 4 * count)
                 memcpy(cy.address(measured[n, 8, 0]), fitter.weight, 4 * count)
+                fitter.align(cy.address(measured[n, 9, 0]))
             if systems.shape[1]:
                 fitter.free = fitter.length
                 fitter.linearise(shape)

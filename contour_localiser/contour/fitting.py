@@ -19,7 +19,7 @@ _kernel = load_kernel("contour._fit_kernel")
 MAX_PARAMETERS = 16
 MAX_REACH = 8
 # The rows of `Fit.lines`.
-X, Y, NORMAL_X, NORMAL_Y, OFFSET, STRENGTH, CLUTTER, SEEN, WEIGHT = range(9)
+X, Y, NORMAL_X, NORMAL_Y, OFFSET, STRENGTH, CLUTTER, SEEN, WEIGHT, ALIGNMENT = range(10)
 _PINNED = 1e-6
 
 
@@ -67,9 +67,9 @@ class Fit:
     shapes: (N, 8 + K).
     summaries: (N, 4) support by edges from 0 to 1, then in pixels the outline's size, the spacing
         of the samples, and the typical distance to an edge.
-    lines: (N, 9, R) for each line its place and normal; its best feature's offset in pixels and
+    lines: (N, 10, R) for each line its place and normal; its best feature's offset in pixels and
         strength from 0 to 1; the strengths of all its features, summed; whether it is in the
-        frame; and its weight in the fit.
+        frame; its weight in the fit; and how well its feature's direction agrees, from -1 to 1.
     systems: (N, 8 + K, 32 + R) for each local coordinate its row of the Cholesky factor of the
         normal equations, the change of shape that it makes, and the change of each line's offset.
     """
@@ -144,7 +144,7 @@ class Fitter:
         fit = Fit(
             np.zeros((count, self.length), np.float32),
             np.empty((count, 4), np.float32),
-            np.empty((count, 9 * lines, schedule.lines), np.float32),
+            np.empty((count, 10 * lines, schedule.lines), np.float32),
             np.zeros((count, self.length * systems, 32 + schedule.lines), np.float32),
         )
         fit.shapes[:, : shapes.shape[1]] = shapes

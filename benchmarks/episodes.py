@@ -5,7 +5,7 @@ The desk frames and taught frames here are none of those that the benchmarks use
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -29,6 +29,7 @@ from contour_localiser.model.model import Model
 from contour_localiser.model.teaching import teach
 from contour_localiser.settings import PriorSettings
 
+REAL_WEIGHT = 2.0  # How much more a desk frame counts than a made-up one.
 HEAD_PRIOR = {"min_rotation": -40, "max_rotation": 40, "max_tilt": 40}
 
 
@@ -270,12 +271,23 @@ def person_episode(seed: int) -> Episode:
     return Episode("person", faces.teach(taught), iter(shots))
 
 
-def plan() -> list[tuple]:
-    """Every episode, as its function and arguments."""
+def protocol_episode(name: str, kind: str) -> Episode:
+    """The frames of Find, or of one of the two sets for false alarms. Nothing is fitted on these."""
+    video, other = desk(name), scene_without(name)
+    shots = {
+        "find": (Shot(video.image(n), [video.outlines[n]], partial(video.ignores, number=n)) for n in video.every(10)),
+        "tiles": (Shot(frame, []) for frame in tiled_backgrounds(backgrounds())),
+        "video": (Shot(other.image(n), []) for n in other.every(10)),
+    }
+    return Episode(f"{name} {kind}", video.teach(), shots[kind])
+
+
+def plan() -> list[Callable[[], Episode]]:
+    """A maker of each episode that the weights are fitted on."""
     kinds = {"flat": 50, "textured": 35, "marker": 15, "motorbike": 10, "vessel": 35, "opening": 25}
     return (
-        [(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(7)]
-        + [(made_up_episode, kind, seed) for kind, count in kinds.items() for seed in range(count)]
-        + [(head_episode, seed) for seed in range(15)]
-        + [(person_episode, seed) for seed in range(40)]
+        [partial(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(7)]
+        + [partial(made_up_episode, kind, n) for kind, count in kinds.items() for n in range(count)]
+        + [partial(head_episode, seed) for seed in range(15)]
+        + [partial(person_episode, seed) for seed in range(40)]
     )

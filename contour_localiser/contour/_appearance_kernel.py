@@ -9,10 +9,11 @@ def sample(
     channels: cy.int,
     points: cy.float[:, ::1],
     shapes: cy.float[:, ::1],
-    pixel: cy.float[:],
+    sizes: cy.float[:],
+    pixel: cy.float,
     colours: cy.float[:, :, :],
 ) -> None:
-    """Interpolate (2, M) points under each shape, in the octave whose pixels are nearest `pixel`.
+    """Interpolate (2, M) points under each shape, in the octave whose pixels are nearest `pixel` sizes.
 
     colours: (N, 4, M) brightness, red less green, blue less yellow, and 1 inside the frame.
     """
@@ -30,7 +31,7 @@ def sample(
     with cy.nogil:
         for n in range(shapes.shape[0]):
             octave: cy.int = 0
-            while octave < table.shape[0] - 1 and pixel[n] > 1.41 * (1 << octave):
+            while octave < table.shape[0] - 1 and pixel * sizes[n] > 1.41 * (1 << octave):
                 octave += 1
             width: cy.int = table[octave, 1]
             height: cy.int = table[octave, 2]
@@ -74,3 +75,18 @@ def sample(
                 brightness[i] = 0.114 * planes[i] + 0.587 * green[i] + 0.299 * red[i]
                 redness[i] = red[i] - green[i]
                 blueness[i] = planes[i] - 0.5 * (red[i] + green[i])
+
+
+def tones(colours: cy.float[:, :, ::1], coloured: cy.bint) -> None:
+    """Turn (N, 4, M) sampled colours into lightness and two hues, on which noise is about even."""
+    hue: cy.float = coloured
+    i: cy.Py_ssize_t
+    n: cy.Py_ssize_t
+    count: cy.Py_ssize_t = colours.shape[2]
+    with cy.nogil:
+        for n in range(colours.shape[0]):
+            c: cy.p_float = cy.address(colours[n, 0, 0])
+            for i in range(count):
+                c[count + i] *= hue / (c[i] + 30)
+                c[2 * count + i] *= hue / (c[i] + 30)
+                c[i] = sqrtf(c[i] + 4)

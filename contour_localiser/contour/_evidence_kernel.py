@@ -7,21 +7,6 @@ outside the outline, and 128 over the interior.
 import cython as cy
 
 
-def tones(colours: cy.float[:, :, ::1], coloured: cy.bint) -> None:
-    """Turn (N, 4, M) sampled colours into lightness and two hues, on which noise is about even."""
-    hue: cy.float = coloured
-    i: cy.Py_ssize_t
-    n: cy.Py_ssize_t
-    count: cy.Py_ssize_t = colours.shape[2]
-    with cy.nogil:
-        for n in range(colours.shape[0]):
-            c: cy.p_float = cy.address(colours[n, 0, 0])
-            for i in range(count):
-                c[count + i] *= hue / (c[i] + 30)
-                c[2 * count + i] *= hue / (c[i] + 30)
-                c[i] = sqrtf(c[i] + 4)
-
-
 @cy.cfunc
 @cy.inline
 @cy.nogil
@@ -52,7 +37,9 @@ def chances(taught: cy.float[:, ::1], frame: cy.float[:, ::1], out: cy.float[::1
 
 def features(
     lines: cy.float[:, :, ::1],
-    spacings: cy.float[:],
+    summaries: cy.float[:, :],
+    shapes: cy.float[:, :],
+    radius: cy.float,
     colours: cy.float[:, :, ::1],
     taught: cy.float[:, ::1],
     taught_edges: cy.float[::1],
@@ -71,7 +58,7 @@ def features(
             c: cy.p_float = cy.address(colours[n, 0, 0])
             line: cy.p_float = cy.address(lines[n, 0, 0])
             row: cy.p_float = cy.address(out[n, 0])
-            _edges(line, spacings[n], cy.address(taught_edges[0]), edge, row)
+            _edges(line, summaries[n, 2], cy.address(taught_edges[0]), edge, row)
             gain: cy.float = _light(c, t, row + 15)
             for k in range(5):
                 _zone(c, t, cy.address(chance[0]), k, gain, like, rare, row + 17 + 9 * k)
@@ -80,6 +67,9 @@ def features(
             _contrast(c, t, 64, 192, row + 70)
             _contrast(c, t, 128, 192, row + 74)
             _joint(edge, like, rare, row[14], row + 78)
+            row[82] = logf(fminf(summaries[n, 1], 80) / 40)
+            row[83] = logf(summaries[n, 3] / summaries[n, 2])
+            row[84] = radius * sqrtf(shapes[n, 6] * shapes[n, 6] + shapes[n, 7] * shapes[n, 7])
 
 
 @cy.cfunc

@@ -1,5 +1,7 @@
 """What the target looks like just inside its outline, just outside it, and all over."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -17,10 +19,13 @@ INTERIOR = 128
 DEPTHS = (-0.045, -0.13, 0.045, 0.13)  # Of the rings, in radii outward.
 POINTS = RING * len(DEPTHS) + INTERIOR
 _RING_PIXEL, _INTERIOR_PIXEL = 1 / 40, 1 / 12  # The blur that each is seen with, in sizes.
+_INSIDE = np.r_[0 : 2 * RING, 4 * RING : POINTS]
+_INDEPENDENT = 16  # How many independent measurements the points amount to.
+_TONE_NOISE = 0.15  # The mean square difference that lighting and noise explain.
 
 
 def interior_points(template: Template, clearance: float) -> Floats:
-    """(INTERIOR, 2) points spread evenly over the inside, clear of the outline."""
+    """(INTERIOR, 2) points spread evenly over the inside, `clearance` radii from the outline."""
     outline = template.outline
     low, extent = outline.points.min(axis=0), np.ptp(outline.points, axis=0)
     zoom = 126 / extent.max()
@@ -28,15 +33,50 @@ def interior_points(template: Template, clearance: float) -> Floats:
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, 3)
     clear = depth >= min(clearance * outline.radius * zoom, depth.max() * 0.6)
     # The plastic number's sequence fills a square evenly, however early it is cut off.
-    places = (np.arange(1, 20_000)[:, None] * [0.7548776662, 0.5698402910] % 1 * 130).astype(int)
+    places = (np.arange(1, 8000)[:, None] * [0.7548776662, 0.5698402910] % 1 * 130).astype(int)
     places = places[clear[places[:, 1], places[:, 0]]]
     return (np.resize(places, (INTERIOR, 2)) - 2) / zoom + low
+
+
+def to_tones(colours: Floats, coloured: bool) -> Floats:
+    """Turn sampled colours, in place, into lightness and two hues, which are 0 unless `coloured`."""
+    _kernel.tones(colours, coloured)
+    return colours
+
+
+@dataclass(frozen=True, eq=False)
+class _Matching:
+    """Compares tones with those taught under each symmetry, by a weighted mean square."""
+
+    weights: Floats
+    mean: Floats
+    taught: Floats
+    energy: Floats
+
+    @classmethod
+    def of(cls, tones: Floats, outside: float) -> "_Matching":
+        share = np.full(POINTS, outside, np.float32)
+        share[_INSIDE] = 1
+        share /= share.sum()
+        weights = np.outer(np.float32([1, 100, 100, 0]), share).ravel()
+        mean = np.outer(np.float32([1, 0, 0, 0]), share).ravel()
+        taught = tones.reshape(len(tones), -1).copy()
+        taught[:, :POINTS] -= (taught @ mean)[:, None]
+        return cls(weights, mean, 2 * (taught * weights).T, taught**2 @ weights + _TONE_NOISE)
+
+    def log_odds(self, tones: Floats) -> Floats:
+        """The likelihood of Gaussian errors whose variance, like the overall light, is unknown."""
+        flat = tones.reshape(len(tones), 4 * POINTS)
+        own = flat**2 @ self.weights - (flat @ self.mean) ** 2
+        squares = own[:, None] - flat @ self.taught + self.energy
+        return -_INDEPENDENT / 2 * np.log(np.maximum(squares, _TONE_NOISE))
 
 
 class Appearance:
     """The taught colours at fixed points of the template.
 
     taught: (S, 4, POINTS) what those points show when the target is turned by each symmetry.
+    tones, palettes: the unturned tones and their histogram, with and without colour.
     """
 
     def __init__(self, template: Template, picture: Pyramid, centre: Floats) -> None:
@@ -48,26 +88,44 @@ class Appearance:
         back = np.linalg.inv(template.symmetries)
         shapes = from_affine(np.dstack([back, np.tile(centre, (len(back), 1))]))
         self.taught = self.sample(picture, shapes, np.full(len(back), radius))
-        inside = np.hstack([self.taught[0, :, RING : 2 * RING], self.taught[0, :, -INTERIOR:]])
-        self.palettes = {coloured: palette(inside, coloured) for coloured in {False, self.coloured}}
+        self.palettes, self.tones, self._matchings = {}, {}, {}
+        for coloured in {False, self.coloured}:
+            self.palettes[coloured] = palette(self.taught[0][:, _INSIDE[RING:]], coloured)
+            tones = to_tones(self.taught.copy(), coloured)
+            self.tones[coloured] = tones[0]
+            self._matchings[coloured] = _Matching.of(tones, 0), _Matching.of(tones, 0.4)
+
+    def in_colour(self, pyramid: Pyramid) -> bool:
+        """Whether both the taught picture and this frame have colour."""
+        return self.coloured and pyramid.channels == 3
 
     def sample(self, pyramid: Pyramid, shapes: Floats, sizes: Floats) -> Floats:
         """(N, 4, POINTS) brightness, two opponent colours, and whether the frame holds the point."""
         shapes, sizes = np.ascontiguousarray(shapes, np.float32), np.asarray(sizes, np.float32)
         colours = np.empty((len(shapes), 4, POINTS), np.float32)
         frame = pyramid.pixels, pyramid.table, pyramid.channels
-        _kernel.sample(*frame, self._rings, shapes, sizes * _RING_PIXEL, colours)
-        _kernel.sample(
-            *frame, self._interior, shapes, sizes * _INTERIOR_PIXEL, colours[..., -INTERIOR:]
-        )
+        _kernel.sample(*frame, self._rings, shapes, sizes, _RING_PIXEL, colours)
+        _kernel.sample(*frame, self._interior, shapes, sizes, _INTERIOR_PIXEL, colours[..., -INTERIOR:])
         return colours
 
-    def turn_odds(self, pyramid: Pyramid, shapes: Floats, sizes: Floats) -> Floats:
-        return -self.turn_costs(self.sample(pyramid, shapes, sizes))
+    def turn_odds(self, pyramid: Pyramid, shapes: Floats, sizes: Floats, context: bool = False) -> Floats:
+        """(N, S) the log odds of each shape under each symmetry, up to a constant for each shape.
 
-    def turn_costs(self, colours: Floats) -> Floats:
-        """(N, S) how badly the colours match the taught ones under each symmetry."""
-        a, b = colours[:, 0, -INTERIOR:], self.taught[:, 0, -INTERIOR:]
-        a, b = ((x - x.mean(axis=1, keepdims=True)) for x in (a, b))
-        a, b = (x / np.sqrt((x * x).mean(axis=1, keepdims=True) + 40) for x in (a, b))
-        return -6 * a @ b.T / INTERIOR
+        context: whether the surroundings count too. They make a better guess, but prove nothing.
+        """
+        coloured = self.in_colour(pyramid)
+        tones = to_tones(self.sample(pyramid, shapes, sizes), coloured)
+        return self._matchings[coloured][context].log_odds(tones)
+
+
+def frame_tones(pyramid: Pyramid, coloured: bool) -> Floats:
+    """(4, 96) the tones on a grid over the whole frame."""
+    width, height = pyramid.size
+    shape = np.array([[0, 0, width, 0, 0, height, 0, 0]], np.float32)
+    colours = np.empty((1, 4, _GRID.shape[1]), np.float32)
+    frame = pyramid.pixels, pyramid.table, pyramid.channels
+    _kernel.sample(*frame, _GRID, shape, shape[:, 2], 1 / 80, colours)
+    return to_tones(colours, coloured)[0]
+
+
+_GRID = ((np.mgrid[:12, :8].reshape(2, -1) + 0.5) / [[12], [8]]).astype(np.float32)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from contour_localiser.contour.pyramid import Pyramid
-from contour_localiser.contour.template import Template
+from contour_localiser.contour.template import LINES, Template
 from contour_localiser.errors import InputError
 from contour_localiser.geometry.prior import Box, Prior
-from contour_localiser.geometry.shapes import RIGID, Floats
+from contour_localiser.geometry.shapes import RIGID, Floats, assemble
+from contour_localiser.settings import PriorSettings
 from contour_localiser.kernels import load_kernel
 from contour_localiser.tune import T
 
@@ -45,7 +46,7 @@ class Schedule:
     def __init__(self, lines: int, *steps: Step) -> None:
         self.lines = lines
         self.steps = np.array(steps, np.float32)
-        if not all(0 < step.reach <= MAX_REACH and step.size >= 1 for step in steps):
+        if not 0 < lines <= LINES or not all(0 < step.reach <= MAX_REACH and step.size >= 1 for step in steps):
             raise InputError(f"a step needs a size, and a reach from 1 to {MAX_REACH}: {steps}")
 
 
@@ -108,6 +109,12 @@ class Fit:
         return self.summaries[:, 3]
 
 
+def look_at(template: Template, picture: Pyramid, centre: Floats, schedule: Schedule) -> Fit:
+    """Measure the lines of an outline that lies unchanged at `centre` of a picture."""
+    fitter = Fitter(template, Prior(PriorSettings(), picture.size), picture.size, (-1e6, -1e6, 1e6, 1e6))
+    return fitter.fit(picture, assemble(centre[None], [1], [0], [0]), schedule, lines=True)
+
+
 class Fitter:
     """Fits one template's shapes, within a prior's bounds for frames of one size."""
 
@@ -138,8 +145,15 @@ class Fitter:
         *,
         lines: bool = False,
         systems: bool = False,
+        points: Floats | None = None,
     ) -> Fit:
-        """Fit (N, 8) or (N, 8 + K) shapes. `lines` and `systems` are left empty unless asked for."""
+        """Fit (N, 8) or (N, 8 + K) shapes. `lines` and `systems` are left empty unless asked for.
+
+        points: lines to use in place of the template's, in the form of `Template.lines`.
+        """
+        own = self.template.lines(schedule.lines)
+        if points is not None and points.shape != own.shape:
+            raise InputError(f"points must have shape {own.shape}, got {points.shape}")
         count = len(shapes)
         fit = Fit(
             np.zeros((count, self.length), np.float32),
@@ -153,7 +167,7 @@ class Fitter:
             pyramid.table,
             pyramid.contrast,
             pyramid.finest,
-            self.template.lines(schedule.lines),
+            own if points is None else points,
             self._constants,
             schedule.steps,
             fit.shapes,

@@ -48,9 +48,9 @@ class Pyramid:
         thinned edge pixels, as x << 8 | strength << 4 | orientation in sixteenths of a half turn.
     """
 
-    def __init__(self, size: tuple[int, int], finest: int = 0, finest_edges: int = 99) -> None:
+    def __init__(self, size: tuple[int, int], finest: int = 0, finest_edges: int = 99, octaves: int = 99) -> None:
         self.size = size
-        self.count = max(min(size).bit_length() - 3, 1)
+        self.count = min(max(min(size).bit_length() - 3, 1), octaves)
         sizes = [(size[0] >> octave, size[1] >> octave) for octave in range(self.count)]
         starts = np.cumsum([0] + [width * height for width, height in sizes])
         self.table = np.column_stack([starts[:-1], sizes]).astype(np.int32)

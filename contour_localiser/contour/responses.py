@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from contour_localiser.contour import palette
+from contour_localiser.contour.appearance import Appearance
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.kernels import load_kernel
 from contour_localiser.tune import T
@@ -103,10 +104,10 @@ class Level:
         planes = self._pyramid.planes(self._colour_octave)
         _kernel.bin_colours(planes, *self._places, *_STEPS, self._bins, self._shares)
 
-    def project(self, palettes: dict[bool, np.ndarray]) -> None:
-        """Fill the `INSIDE` maps for one target, from its palettes with and without colour."""
-        coloured = self._pyramid.channels == 3 and True in palettes
+    def project(self, appearance: Appearance) -> None:
+        """Fill the `INSIDE` maps for one target."""
+        coloured = appearance.in_colour(self._pyramid)
         maps = self.fine.planes, self.coarse.planes
         _kernel.back_project(
-            self._bins, self._shares, palettes[coloured], coloured, self._tuning, *maps
+            self._bins, self._shares, appearance.palettes[coloured], coloured, self._tuning, *maps
         )

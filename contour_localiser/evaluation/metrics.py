@@ -8,20 +8,19 @@ from contour_localiser.geometry.shapes import Floats
 from contour_localiser.keypoints.masks import mask_iou
 from contour_localiser.settings.evaluation import HIT_IOU as HIT_IOU
 
-_CANVAS = 512
 _RECALLS = np.linspace(0, 1, 101)
 
 
-def iou(first: Floats, second: Floats) -> float:
-    """The intersection over union of two filled (P, 2) polygons."""
+def iou(first: Floats, second: Floats, side: int = 512) -> float:
+    """The intersection over union of two filled (P, 2) polygons, on a canvas of this side."""
     if (first.min(axis=0) >= second.max(axis=0)).any() or (
         second.min(axis=0) >= first.max(axis=0)
     ).any():
         return 0.0
     both = np.vstack([first, second])
-    low, zoom = both.min(axis=0), (_CANVAS - 1) / np.ptp(both, axis=0).max()
+    low, zoom = both.min(axis=0), (side - 1) / np.ptp(both, axis=0).max()
     a, b = (
-        polygons.fill(np.zeros((_CANVAS, _CANVAS), np.uint8), (polygon - low) * zoom)
+        polygons.fill(np.zeros((side, side), np.uint8), (polygon - low) * zoom)
         for polygon in (first, second)
     )
     return mask_iou(a, b)

@@ -56,10 +56,7 @@ class Matcher:
         self.box = model.prior.box(size, settings.region)
         self.fitter = Fitter(self.template, model.prior, size, self.box)
         self._discriminant = settings.discriminant
-        prior = model.prior
-        centre = np.add(self.box[:2], self.box[2:]) / 2
-        likeliest = assemble(centre, prior.scales(size)[0], prior.rotations[0], 0)
-        self._peak = prior.log_density(likeliest, size)
+        self._peak = model.prior.log_untilted(size)
         self._modes = self.template.modes_at(self.view.outline.parameters)
         self._lines_to_points = self.template.spread_to(self.view.outline.parameters, np.eye(LINES))
 
@@ -67,11 +64,11 @@ class Matcher:
         """log f of each shape, against that of an untilted one."""
         return self.model.prior.log_density(shapes, self.size) - self._peak
 
-    def turn_odds(self, pyramid: Pyramid, fit: Fit) -> Floats:
+    def turn_odds(self, pyramid: Pyramid, fit: Fit, context: bool = False) -> Floats:
         """(N, S) log D of each shape under each symmetry, up to a constant; -inf outside the prior."""
         if len(self.template.symmetries) == 1:
             return np.zeros((len(fit), 1))
-        odds = self.view.appearance.turn_odds(pyramid, fit.shapes, fit.sizes)
+        odds = self.view.appearance.turn_odds(pyramid, fit.shapes, fit.sizes, context)
         turned = compose(fit.shapes[:, None], self.template.symmetries[1:])
         odds[:, 1:][np.isinf(self.log_prior(turned))] = -np.inf
         return odds
@@ -80,7 +77,7 @@ class Matcher:
         """Turn shapes by the symmetry that looks best. After an inexact one, both stay."""
         if len(self.template.symmetries) == 1:
             return fit.shapes
-        best = self.turn_odds(pyramid, fit).argmax(axis=1)
+        best = self.turn_odds(pyramid, fit, context=True).argmax(axis=1)
         turned = compose(fit.shapes, self.template.symmetries[best])
         return np.vstack([turned, fit.shapes[~self.template.exact[best]]])
 
@@ -93,7 +90,7 @@ class Matcher:
     def weigh(self, pyramid: Pyramid, fit: Fit) -> Candidates:
         """The discriminant and the odds of fitted shapes."""
         if self._discriminant == "marked":
-            log_d = evidence.log_discriminants(pyramid, fit, self.view.appearance)
+            log_d = self.view.evidence.log_discriminants(pyramid, fit)
         else:
             features = discriminant.detect_features(pyramid, fit.lines)
             if self._discriminant == "contour":

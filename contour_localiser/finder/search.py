@@ -82,7 +82,7 @@ class Search:
         fits = {}
         for index, scan in scans.items():
             matcher = self.matchers[index]
-            level.project(matcher.view.appearance.palettes)
+            level.project(matcher.view.appearance)
             shapes, scores = scan.propose()
             fits[index] = matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH)
             fits[index].summaries[:, 0] += T("sw", 0.6) * scores

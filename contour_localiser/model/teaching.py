@@ -17,13 +17,12 @@ from contour_localiser.geometry.shapes import Floats, assemble
 from contour_localiser.geometry.spline import fit_outline
 from contour_localiser.geometry.symmetry import symmetries
 from contour_localiser.images import Image, as_image
-from contour_localiser.model.model import Model
+from contour_localiser.model.model import Model, check_name
 from contour_localiser.model.segmentation import outline_in_box, outline_of_mask
 from contour_localiser.model.view import LEAST_SIDE, View
 from contour_localiser.settings import PriorSettings
 from contour_localiser.tune import T
 
-MAX_NAME = 200
 _LOOKS = [
     fitting.Schedule(LINES, fitting.Step(size, reach, 0, smooth=True))
     for size, reach in ((T("l0", 48), T("lk", 5)), (150, 2))
@@ -53,8 +52,7 @@ def teach(
     image = as_image(image)
     if sum(given is not None for given in (outline, mask, box)) != 1:
         raise InputError("give exactly one of an outline, a mask and a box")
-    if not isinstance(name, str) or not 0 < len(name) <= MAX_NAME or not name.isprintable():
-        raise InputError(f"a name is 1 to {MAX_NAME} printable characters, got {name!r:.80}")
+    check_name(name)
     if width is not None and not 0 < width < math.inf:
         raise InputError(f"width must be a positive number of metres, got {width}")
     if mask is not None:
@@ -97,11 +95,8 @@ def _on_edges(template: Template, picture: Image, centre: Floats) -> tuple[Templ
     drawn, keeps that error out of every fit.
     """
     pyramid = Pyramid.of(picture)
-    anywhere = Prior(PriorSettings(), pyramid.size)
-    taught = assemble([centre], [1], [0], [0])
     for look in _LOOKS:
-        fitter = fitting.Fitter(template, anywhere, pyramid.size, (-1e6, -1e6, 1e6, 1e6))
-        lines = fitter.fit(pyramid, taught, look, lines=True).lines[0]
+        lines = fitting.look_at(template, pyramid, centre, look).lines[0]
         clear = (lines[fitting.STRENGTH] > 0.4) & (lines[fitting.SEEN] > 0)
         found = np.where(clear, lines[fitting.OFFSET], 0) + template.offsets
         # Edges well outside are the background's, and the median ignores a stray one.

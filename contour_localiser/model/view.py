@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from contour_localiser.contour import discriminant
+from contour_localiser.contour import discriminant, fitting
+from contour_localiser.contour.evidence import Evidence
 from contour_localiser.contour.appearance import Appearance, interior_points
 from contour_localiser.contour.cover import Cover
 from contour_localiser.contour.pyramid import Pyramid
@@ -54,11 +55,22 @@ class View(Stored):
 
     @cached_property
     def appearance(self) -> Appearance:
-        return Appearance(self.template, Pyramid.of(self.picture), self.centre)
+        return Appearance(self.template, self._pyramid, self.centre)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        look = fitting.Schedule(64, fitting.LOOK)
+        taught = fitting.look_at(self.template, self._pyramid, self.centre, look)
+        misses = taught.lines[0, fitting.OFFSET] / taught.spacings[0]
+        return Evidence(self.template, self.appearance, taught.lines[0, fitting.STRENGTH] / (1 + misses**2))
+
+    @cached_property
+    def _pyramid(self) -> Pyramid:
+        return Pyramid.of(self.picture)
 
     @cached_property
     def interior_rates(self) -> Floats:
         """The paper's interior model: a Poisson rate for each of 64 lines."""
         lines = self.template.lines(64)[:4] + np.r_[self.centre, 0, 0][:, None]
-        features = discriminant.detect_features(Pyramid.of(self.picture), lines[None])
+        features = discriminant.detect_features(self._pyramid, lines[None])
         return discriminant.interior_rates(features)

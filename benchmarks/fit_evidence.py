@@ -1,0 +1,117 @@
+"""Fit the marked discriminant's weights, and test them on each desk target left out in turn.
+
+python -m benchmarks.fit_evidence [--write]
+"""
+
+import argparse
+import json
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from benchmarks import episodes
+from benchmarks.desk_data import TAUGHT_FRAMES
+from benchmarks.evidence_network import MOST, Frames, fit_line, fit_network
+from benchmarks.tables import print_table
+from contour_localiser import FindSettings
+from contour_localiser.contour import evidence
+from contour_localiser.contour.pyramid import run_in_turn
+from contour_localiser.evaluation.metrics import calibration_error, iou
+from contour_localiser.finder.search import Search
+from contour_localiser.geometry import polygons
+
+SETS = ("find", "tiles", "video")
+Collected = list[tuple[str, Frames]]
+
+
+def collect(make: Callable[[], episodes.Episode]) -> tuple[str, Frames]:
+    """Search an episode's frames, and label what the search judged."""
+    episode, search, rows = make(), None, []
+    for shot in episode.shots:
+        size = shot.image.shape[1], shot.image.shape[0]
+        if search is None or search.size != size:
+            search = Search((episode.model,), size, FindSettings())
+        for candidates in search.candidates(shot.image, run_in_turn):
+            matcher, fit = candidates.matcher, candidates.fit[np.argsort(-candidates.log_odds)[:MOST]]
+            row = Frames(
+                np.zeros((1, MOST, len(evidence.FEATURES)), np.float32),
+                *np.full((3, 1, MOST), np.float32([-np.inf, 0, 1])[:, None, None]),
+            )
+            row.features[0, : len(fit)] = matcher.view.evidence.features(search.pyramid, fit)
+            row.log_priors[0, : len(fit)] = matcher.log_prior(fit.shapes)
+            for index, outline in enumerate(matcher.outlines(fit)):
+                overlaps = [iou(outline, truth, 96) for truth in shot.outlines]
+                row.overlaps[0, index] = max(overlaps, default=0)
+                if row.overlaps[0, index] > 0.6:
+                    gaps = polygons.distances(outline[::8], shot.outlines[np.argmax(overlaps)])
+                    row.errors[0, index] = gaps.mean() / fit.sizes[index]
+                elif shot.ignores(outline):
+                    row.log_priors[0, index] = -np.inf
+            if np.isfinite(row.log_priors).any():
+                rows.append(row)
+    return episode.group, Frames.join(rows)
+
+
+def fit_all(training: Collected, without: str = "") -> tuple[evidence.Network, tuple[float, float]]:
+    """The network and its calibration, from all groups but one."""
+    kept = [(group, frames) for group, frames in training if group != without]
+    frames = Frames.join([frames for _, frames in kept])
+    real = np.concatenate([np.full(len(f.overlaps), g in TAUGHT_FRAMES) for g, f in kept])
+    network = fit_network(frames, 1 + (episodes.REAL_WEIGHT - 1) * real)
+    # Probabilities are for a frame that is as likely to hold the target as not.
+    weights, present = 0.2 + real, frames.overlaps.any(axis=1)
+    weights[~present] *= weights[present].sum() / weights[~present].sum()
+    return network, fit_line(*frames.first(frames.scores(network)), weights)
+
+
+def left_out(training: Collected, tests: dict[str, Frames], name: str) -> dict[str, tuple]:
+    """For each of a target's sets, the probability of each first detection and whether it is right."""
+    network, calibration = fit_all(training, name)
+    slope, intercept = calibration
+    firsts = {kind: tests[f"{name} {kind}"].first(tests[f"{name} {kind}"].scores(network)) for kind in SETS}
+    return {kind: (expit(slope * scores + intercept), hits) for kind, (scores, hits) in firsts.items()}
+
+
+def report(outcomes: dict[str, dict[str, tuple]]) -> None:
+    rows = {
+        name: {
+            "Find %": sets["find"][1].mean(),
+            "Accept %": (sets["find"][1] & (sets["find"][0] >= 0.5)).mean(),
+            "Alarms, tiles %": (sets["tiles"][0] >= 0.5).mean(),
+            "Alarms, video %": (sets["video"][0] >= 0.5).mean(),
+        }
+        for name, sets in outcomes.items()
+    }
+    print_table("Left out", rows, mean=True)
+    for label, kinds in (("all frames", SETS), ("frames with the target", SETS[:1])):
+        pooled = np.hstack([sets[kind] for sets in outcomes.values() for kind in kinds])
+        print(f"Expected calibration error, {label}: {calibration_error(*pooled):.3f}")
+
+
+def write(network: evidence.Network, calibration: tuple[float, float]) -> None:
+    """Store the weights with the odds against any one candidate moved out of log D."""
+    network.biases[0] += evidence.PRIOR_AGAINST / network.outputs[0]
+    slope, intercept = calibration
+    calibration = slope, intercept - slope * evidence.PRIOR_AGAINST
+    layers = {name: np.round(array.astype(float), 5).tolist() for name, array in vars(network).items()}
+    evidence.WEIGHTS.write_text(json.dumps({"calibration": calibration, "network": layers}) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="replace the package's weights")
+    arguments = parser.parse_args()
+    protocol = [partial(episodes.protocol_episode, name, kind) for name in TAUGHT_FRAMES for kind in SETS]
+    with ProcessPoolExecutor() as pool:
+        training, tests = list(pool.map(collect, episodes.plan())), dict(pool.map(collect, protocol))
+        outcomes = pool.map(partial(left_out, training, tests), TAUGHT_FRAMES)
+        report(dict(zip(TAUGHT_FRAMES, outcomes, strict=True)))
+    if arguments.write:
+        write(*fit_all(training))
+
+
+if __name__ == "__main__":
+    main()

@@ -120,6 +120,7 @@ class Appearance:
 
 def frame_tones(pyramid: Pyramid, coloured: bool) -> Floats:
     """(4, 96) the tones on a grid over the whole frame."""
+    pyramid = pyramid.whole or pyramid
     width, height = pyramid.size
     shape = np.array([[0, 0, width, 0, 0, height, 0, 0]], np.float32)
     colours = np.empty((1, 4, _GRID.shape[1]), np.float32)

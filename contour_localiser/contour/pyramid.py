@@ -41,6 +41,7 @@ class Pyramid:
     Pixel (x, y) of octave k is centred on ((x + 0.5) 2^k - 0.5, ...) of the frame.
 
     table: (octaves, 3) each octave's first pixel in the flat arrays, its width and its height.
+    whole: if this is the pyramid of a crop, a small one of its whole frame.
     pixels: the octaves' colour planes, flat.
     gradients: Sobel (gx, gy) of the strongest channel as two int16 a pixel, from octave `finest`.
     contrast: (octaves,) the gradient at which an edge counts half; it follows exposure and noise.
@@ -56,6 +57,7 @@ class Pyramid:
         self.table = np.column_stack([starts[:-1], sizes]).astype(np.int32)
         self.finest = min(finest, finest_edges, self.count - 1)
         self.channels = 3
+        self.whole: Pyramid | None = None
         self.pixels = np.empty(3 * starts[-1] + 64, np.uint8)
         self.gradients = np.empty(starts[-1], np.int32)
         self.contrast = np.ones(self.count, np.float32)

@@ -9,7 +9,7 @@ import contour_localiser as cl
 from contour_localiser.geometry import polygons
 from contour_localiser.keypoints.masks import mask_iou
 from contour_localiser.model.detector import in_frame
-from contour_localiser.model.training import with_detector
+from contour_localiser.model.training import train, with_detector
 
 THREE = scene(50, [(80 + 90j, 0.75j), (300 + 150j, -1.5), (110 + 240j, 1)], (420, 320))
 BRACKET = np.array([[0, 0], [40, 6], [37, 42], [96, 48], [86, 83], [-5, 77]], float)
@@ -98,3 +98,15 @@ def test_a_wide_frame_lowers_the_odds_unless_it_shows_many_objects():
     assert in_frame(doubtful, 1500) == pytest.approx(doubtful)
     assert in_frame(doubtful[:1], 20_000) == pytest.approx(0.5 - np.log(10))
     assert in_frame(np.r_[doubtful, [9.0] * 10], 20_000)[:3] == pytest.approx(doubtful)
+
+
+def test_boxes_alone_train_a_class():
+    scenes = [scene(k, [(90 + 3 * k + 85j, 0.8 + 0.05 * k)]) for k in range(6)]
+    boxes = []
+    for _, [outline] in scenes:
+        (left, top), (right, bottom) = outline.min(axis=0), outline.max(axis=0)
+        boxes.append([np.array([[left, top], [right, top], [right, bottom], [left, bottom]])])
+    model = train([image for image, _ in scenes], boxes, QUICK)
+    image, [truth] = scene(54, [(100 + 85j, 1j)])
+    [found] = cl.Finder(model).find(image)
+    assert overlap(image, found.outline, truth) > 0.8

@@ -60,5 +60,5 @@ class Habits(Stored):
 
     @cached_property
     def _logs(self) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self.bins.astype(np.float64))
+        """An empty bin counts as the least of the others: the prior's bounds cut through some."""
+        return np.log(np.maximum(self.bins, self.bins[self.bins > 0].min()).astype(np.float64))

@@ -3,10 +3,9 @@
 from contour_localiser.contour.fitting import Fit
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.tracking.memory import Memory
-from contour_localiser.tune import T
 
 _PAGES = 16
-_KNOWN = T("t_known", 0.7)  # The mean likeness from which a look needs no page of its own.
+_KNOWN = 0.7  # The mean likeness from which a look needs no page of its own.
 
 
 class Album:

@@ -4,9 +4,6 @@ The bends change only the outline that is reported. Shapes are always fitted wit
 outline, so a wrong bend cannot lead the track astray, and each bend fades once its edge is gone.
 """
 
-import copy
-from dataclasses import replace
-
 import numpy as np
 
 from contour_localiser.contour.fitting import Fit, Schedule, Step
@@ -16,11 +13,10 @@ from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
 from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.window import FINEST_SIZE
-from contour_localiser.tune import T
 
 _kernel = load_kernel("tracking._bend_kernel")
 
-_LOOK = Schedule(LINES, Step(FINEST_SIZE, T("t_bk", 4), 0))
+_LOOK = Schedule(LINES, Step(FINEST_SIZE, 4, 0))
 _MOST = 0.5  # In sizes.
 _DEPTH = 3  # Of the colours beside an edge, in samples.
 
@@ -30,15 +26,15 @@ class Bends:
 
     def __init__(self, matcher: FreeMatcher) -> None:
         self._matcher = matcher
-        self._fitter = copy.copy(matcher.fitter)
-        self._fitter.template = replace(matcher.template)  # A copy, whose lines are then bent.
+        self._lines = matcher.template.lines(LINES).copy()
         self._moves = np.zeros((2, LINES), np.float32)
         self._sides = np.full((LINES, 6), -1, np.float32)
 
     def outline(self, pyramid: Pyramid, fit: Fit) -> Floats:
         """Follow the edges into a frame, given one fit on `LINES` lines: the (P, 2) outline."""
         template = self._matcher.template
-        bent = self._fitter.fit(pyramid, fit.shapes, _LOOK, lines=True).lines[0]
+        fitter = self._matcher.fitter
+        bent = fitter.fit(pyramid, fit.shapes, _LOOK, lines=True, points=self._lines).lines[0]
         _, size, spacing, _ = fit.summaries[0].tolist()
         wanted = np.empty((2, LINES), np.float32)
         picture = pyramid.planes(pyramid.finest), 0.5**pyramid.finest
@@ -50,6 +46,6 @@ class Bends:
             _MOST * size,
             template.lines(LINES),
             self._moves,
-            self._fitter.template.lines(LINES),
+            self._lines,
         )
         return self._matcher.bent_outline(fit.shapes[0], self._moves)

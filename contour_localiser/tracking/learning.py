@@ -7,6 +7,7 @@ import numpy as np
 
 from contour_localiser.contour.cover import cover_prior
 from contour_localiser.errors import InputError
+from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import transform
 from contour_localiser.images import Image
 from contour_localiser.keypoints.progress import Progress, silent
@@ -56,10 +57,12 @@ def learn(
         )
     progress("learning", 0, 3)
     before = _found(model, stills)
-    learnt = _with_motion(model, footage, settings.wide_share)
+    # The search tries the shapes of a wider prior than it believes, or rare poses would have none.
+    learnt = _with_motion(model, footage, settings.wide_share**0.25)
     progress("learning", 1, 3)
     room = MAX_VIEWS - len(model.views)
     learnt = learnt_views.with_views(learnt, stills, min(settings.max_views, room))
+    learnt = replace(learnt, prior=_prior(model, footage, settings.wide_share))
     progress("learning", 2, 3)
     after = _found(learnt, stills)
     progress("learning", 3, 3)
@@ -69,12 +72,16 @@ def learn(
     return Lesson(learnt, footage.frames, count, before, after)
 
 
-def _with_motion(model: Model, footage: Footage, wide_share: float) -> Model:
-    """The model with a learnt prior, dynamics and edge reliability."""
+def _prior(model: Model, footage: Footage, wide_share: float) -> Prior:
     template, shapes = model.views[0].template, np.array(footage.shapes)
     # A model with a metric plane was taught facing the camera, or has been told how it was not.
     frontal = np.eye(2) if model.plane else learnt_prior.frontal_view(template, shapes)
-    prior = learnt_prior.learn_prior(model.prior, template, shapes, frontal, wide_share)
+    return learnt_prior.learn_prior(model.prior, template, shapes, frontal, wide_share)
+
+
+def _with_motion(model: Model, footage: Footage, wide_share: float) -> Model:
+    """The model with a learnt prior, dynamics and edge reliability."""
+    prior = _prior(model, footage, wide_share)
     views = tuple(
         replace(
             learnt_views.with_reliability(model, number, footage.stills),
@@ -82,7 +89,8 @@ def _with_motion(model: Model, footage: Footage, wide_share: float) -> Model:
         )
         for number, view in enumerate(model.views)
     )
-    return replace(model, views=views, prior=prior, dynamics=footage.dynamics(template.outline))
+    dynamics = footage.dynamics(model.views[0].outline)
+    return replace(model, views=views, prior=prior, dynamics=dynamics)
 
 
 def _with_keypoints(model: Model, stills: Sequence[Still], progress: Progress) -> Model:

@@ -68,7 +68,7 @@ def learn_prior(
     for share, part in parts:
         part = np.broadcast_to(part * allowed, seen.shape)
         bins += share * part / max(part.sum(), 1e-30)
-    # A fit is held within the largest skew, so no place within that may be impossible.
+    # A fit may go anywhere within the largest skew.
     disc = np.abs(skews) <= np.abs(skews)[bins.any(axis=0)].max()
     bins += _FLOOR * disc / (TURN_BINS * disc.sum())
 

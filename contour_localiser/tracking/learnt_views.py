@@ -19,14 +19,13 @@ from contour_localiser.model.view import View
 from contour_localiser.tracking.footage import Still
 from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.trust import logit
-from contour_localiser.tune import T
 
-SURE = T("l_sure", 4.0)  # Log odds past which a still has nothing to teach.
+SURE = 4.0  # Log odds past which a still has nothing to teach.
 MISSED = -4.0
 _LOOK = fitting.Schedule(LINES, fitting.Step(48, 2, 0))
 _LEAST_RELIABILITY = 0.25
 _SAME_PLACE = 0.1  # The mean distance between two outlines of one object, in sizes.
-_SAME_OUTLINE = T("l_same", 0.015)  # The same, in radii, between a still and the taught view.
+_SAME_OUTLINE = 0.015  # The same, in radii, between a still and the taught view.
 _FINE = 3  # Samples a pixel, each way, when a picture is warped.
 
 
@@ -84,7 +83,7 @@ def with_views(model: Model, stills: Sequence[Still], most: int) -> Model:
         own = search_odds(replace(model, views=(view,), detector=None), stills)
         joined = np.maximum(right, own[0]), np.maximum(wrong, own[1])
         gains = np.delete(margins(*joined) - margins(right, wrong), chosen)
-        if gains.sum() > T("l_gain", 0.1) * len(stills):
+        if gains.sum() > 0.1 * len(stills):
             model, (right, wrong) = replace(model, views=(*model.views, view)), joined
             added += 1
     return model

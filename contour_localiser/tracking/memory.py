@@ -8,7 +8,6 @@ from contour_localiser.contour.appearance import POINTS
 from contour_localiser.contour.fitting import OFFSET, STRENGTH, Fit
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
-from contour_localiser.tune import T
 
 _kernel = load_kernel("tracking._memory_kernel")
 
@@ -17,17 +16,17 @@ _kernel = load_kernel("tracking._memory_kernel")
 # match from which a run is clearly visible.
 _CONSTANTS = np.array(
     [
-        T("t_slope", 10.0),
-        T("t_even", 0.3),
+        10.0,
+        0.3,
         0.4,
-        T("t_miss", 0.15),
-        T("t_out", 0.4),
-        T("t_clear", 0.42),
+        0.15,
+        0.4,
+        0.42,
     ],
     np.float32,
 )
 # How fast a point adapts if it is alike; if it is not, beside an edge; and if it is not, elsewhere.
-_RECENT_RATES = T("t_rate", 0.6), T("t_sure", 0.35), T("t_unsure", 0.03)
+_RECENT_RATES = 0.6, 0.35, 0.03
 _ANCHORED_RATES = 0.1, 0.05, 0.0
 _EDGE_RATES = {True: 0.1, False: 0.02}
 

@@ -18,29 +18,26 @@ from contour_localiser.tracking.memory import Memory
 from contour_localiser.tracking.motion import Motion
 from contour_localiser.tracking.trust import Trust
 from contour_localiser.tracking.window import FINEST_SIZE, Window
-from contour_localiser.tune import T
 
 LOCKED, OCCLUDED, LOST = "locked", "occluded", "lost"
 
 # Particles slide onto the edges as they are. Only the best few may then change their tilt.
-_SLIDE = Schedule(32, Step(T("t_s0", 20.0), 3, 2), Step(24, 3, 4), Step(32, 2, 4))
+_SLIDE = Schedule(32, Step(20.0, 3, 2), Step(24, 3, 4), Step(32, 2, 4))
 # A rim has several edges, so the evidence asks for one close by, not for the strongest.
-_NEAR = Schedule(64, Step(48, T("t_nk", 2), 0))
-_NEAR_STEP = Step(48, T("t_nk", 2), 0)
-_HELD = Schedule(64, Step(48, 2, 2), Step(48, 1, T("t_hf", 4)), _NEAR_STEP)
-_FREE = Schedule(64, Step(48, T("t_fk", 3)), Step(48, 2), Step(48, 1), _NEAR_STEP)
-_WIDE = Schedule(
-    64, Step(T("t_ws", 24.0), 5, 6), Step(32, 3, 6), Step(48, 3), Step(48, 2), _NEAR_STEP
-)
+_NEAR_STEP = Step(48, 2, 0)
+_NEAR = Schedule(64, _NEAR_STEP)
+_HELD = Schedule(64, Step(48, 2, 2), Step(48, 1, 4), _NEAR_STEP)
+_FREE = Schedule(64, Step(48, 3), Step(48, 2), Step(48, 1), _NEAR_STEP)
+_WIDE = Schedule(64, Step(24.0, 5, 6), Step(32, 3, 6), Step(48, 3), Step(48, 2), _NEAR_STEP)
 _LOOK = Schedule(64, fitting.LOOK)
 _POLISH = {
     free: Schedule(LINES, *[Step(FINEST_SIZE, 2, count, True) for count in (free, 0)])
     for free in (2, fitting.MAX_PARAMETERS)
 }
-_DISTINCT, _SHORTLIST = T("t_dist", 8), T("t_short", 2)
-_SEEN, _REGAINED = T("t_seen", 1.0), T("t_regain", 12.0)  # Log ratios.
-_WHOLE = T("t_whole", 0.7)
-_RECOGNISED = T("t_rec", 1.0)  # Log odds.
+_DISTINCT, _SHORTLIST = 8, 2
+_SEEN, _REGAINED = 1.0, 12.0  # Log ratios.
+_WHOLE = 0.7
+_RECOGNISED = 1.0  # Log odds.
 _RECOGNISING = 3  # Frames between the times that the taught model judges a proven track.
 _NEVER = 1_000_000
 _NOTING = 6  # Frames between looks offered to the album.
@@ -157,8 +154,8 @@ class Track:
         fit = Fit.join([fitter.fit(pyramid, *plan, lines=True) for plan in plans])
         seen = self.memory.weigh(self._colours(fit), fit)
         moves, log_priors = self.motion.weigh(fit.shapes, origin)
-        scores = seen.log_ratios + T("t_c", 10.0) * seen.alike.mean(axis=1)
-        scores += T("t_d", 40.0) * fit.support + (0 if jump else T("t_m1", 0.5) * log_priors)
+        scores = seen.log_ratios + 10.0 * seen.alike.mean(axis=1)
+        scores += 40.0 * fit.support + (0 if jump else 0.5 * log_priors)
         row = int(scores.argmax())
         log_ratio, chosen = float(seen.log_ratios[row]), fit.shapes[row : row + 1]
         if jump:

@@ -17,9 +17,8 @@ from contour_localiser.settings.tracking import TrackSettings
 from contour_localiser.tracking.clock import Clock
 from contour_localiser.tracking.effort import Effort
 from contour_localiser.tracking.tracks import Sighting, Tracks
-from contour_localiser.tune import T
 
-_WORTH_MIXING = T("t_mix", 0.005)  # The least probability of a detection that a lost track tries.
+_WORTH_MIXING = 0.005  # The least probability of a detection that a lost track tries.
 _LEAST_PARTICLES = 64
 
 

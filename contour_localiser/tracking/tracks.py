@@ -16,15 +16,13 @@ from contour_localiser.settings.tracking import TrackSettings
 from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.track import LOCKED, LOST, OCCLUDED, Track
 from contour_localiser.tracking.trust import logit
-from contour_localiser.tune import T
 
 _PROBING = 15  # Frames for which a lost track still looks where it was, and urges searches.
-_DOUBTED = T("t_doubt", 1.0)  # Log odds.
-DEBUG: list | None = None
+_DOUBTED = 1.0  # Log odds.
 _MOST_UNSURE = 3  # Detections of one search.
-_RECALLED = T("t_recall", 4.0)  # The album's log ratio, less what the search's odds lack.
+_RECALLED = 8.0  # The album's log ratio, less what the search's odds lack.
 _FOREIGN = 8.0  # Log odds short of the least, past which particles are of some other model.
-_BETTER = T("t_better", 2.0)  # Log odds by which a search must beat the track that it overlaps.
+_BETTER = 2.0  # Log odds by which a search must beat the track that it overlaps.
 
 
 class Sighting(NamedTuple):
@@ -124,12 +122,9 @@ class Tracks:
             matcher, image, particles, odds, self._settings.track_particles, self._find.seed
         )
         # Looking like an earlier track is proof only while that one is missing.
-        if matcher.album and self._missing(matcher.target):
-            recalled = fresh.recall()
-            if DEBUG is not None:
-                DEBUG.append((recalled, odds, fresh.outline))
-            if recalled + min(odds, 0) > _RECALLED:
-                fresh.trust.confirm()
+        known = matcher.album and self._missing(matcher.target)
+        if known and fresh.recall() + min(odds, 0) > _RECALLED:
+            fresh.trust.confirm()
         return fresh
 
     def _try(self, matcher: FreeMatcher, particles: Particles, odds: float, image: Image) -> None:
@@ -143,10 +138,10 @@ class Tracks:
                 self._admit(fresh)
 
     def _missing(self, target: int) -> bool:
-        """Whether a track of this target has just failed, or none is surely on it."""
-        own = [track for track in self.all if track.matcher.target == target]
+        """Whether a proven track of this target has just failed, or none is left."""
+        own = [t for t in self.all if t.matcher.target == target and t.trust.proven]
         failed = any(0 < track.unseen <= _PROBING for track in own)
-        return failed or not any(track.trust.proven and not track.unseen for track in own)
+        return failed or all(track.unseen for track in own)
 
     def detections(self) -> list[Detection]:
         """The live tracks, the most trusted first."""

@@ -2,12 +2,10 @@
 
 import math
 
-from contour_localiser.tune import T
-
-_RISE, _FALL = 0.2, T("t_fall", 0.25)
-_PROVEN = T("t_proven", 20.0)  # Positive log odds, summed over frames.
+_RISE, _FALL = 0.2, 0.25
+_PROVEN = 15.0  # Log odds above the floor, summed over frames.
 _FLOOR = 2.0  # Of a proven track's log odds.
-_DOUBT = T("t_rival", 4.0)  # Log odds by which a rival must be ahead to count against a track.
+_DOUBT = 4.0  # Log odds by which a rival must be ahead to count against a track.
 
 
 def logit(probability: float) -> float:
@@ -26,7 +24,7 @@ class Trust:
     def __init__(self, recognition: float, searched: float) -> None:
         """Start from the model's log odds for the track, or the search's if those are higher."""
         self.latest, self.log_odds = recognition, max(recognition, searched)
-        self._proof = max(self.log_odds, 0)
+        self._proof = max(self.log_odds - _FLOOR, 0)
 
     @property
     def proven(self) -> bool:
@@ -35,7 +33,7 @@ class Trust:
     def observe(self, log_odds: float, frames: int, whole: bool) -> None:
         """Take the model's verdict on the last few frames. A part-hidden target loses less."""
         self.latest = log_odds
-        self._proof = min(self._proof + frames * max(log_odds, 0), 2 * _PROVEN)
+        self._proof = min(self._proof + frames * max(log_odds - _FLOOR, 0), 2 * _PROVEN)
         if log_odds > self.log_odds:
             self.log_odds += _RISE * (log_odds - self.log_odds)
         elif not self.proven:

@@ -24,7 +24,7 @@ from contour_localiser.stored import Stored
 
 MASK_CELL = 4  # Working pixels.
 _MASK_VARIANCE = 30.0  # Working pixels, for each pixel of keypoint scale.
-_FEWEST_PIXELS, _MOST_PIXELS = 50_000, 4_000_000
+_FEWEST_PIXELS, _MOST_PIXELS = 75_000, 4_000_000
 _MOST_ZOOM = 2.0
 _SURE = 0.55  # A keypoint that the classifier believes this much votes even against its neighbours.
 _SMALLEST = 36.0  # Working pixels. The window cannot judge a smaller object.

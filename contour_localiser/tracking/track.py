@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from contour_localiser.contour import fitting, posterior
-from contour_localiser.contour.fitting import Fit, Schedule, Step
-from contour_localiser.contour.overlap import best_distinct
+from contour_localiser.contour.fitting import Schedule, Step
 from contour_localiser.contour.template import LINES
 from contour_localiser.finder.results import Detection, Particles
 from contour_localiser.geometry.dynamics import Dynamics
 from contour_localiser.geometry.shapes import Floats, compose
 from contour_localiser.images import Image
 from contour_localiser.tracking.bends import Bends
+from contour_localiser.tracking.choosing import NEAR, choose
 from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.memory import Memory
 from contour_localiser.tracking.motion import Motion
@@ -21,22 +21,14 @@ from contour_localiser.tracking.window import FINEST_SIZE, Window
 
 LOCKED, OCCLUDED, LOST = "locked", "occluded", "lost"
 
-# Particles slide onto the edges as they are. Only the best few may then change their tilt.
-_SLIDE = Schedule(32, Step(20.0, 3, 2), Step(24, 3, 4), Step(32, 2, 4))
-# A rim has several edges, so the evidence asks for one close by, not for the strongest.
-_NEAR_STEP = Step(48, 2, 0)
-_NEAR = Schedule(64, _NEAR_STEP)
-_HELD = Schedule(64, Step(48, 2, 2), Step(48, 1, 4), _NEAR_STEP)
-_FREE = Schedule(64, Step(48, 3), Step(48, 2), Step(48, 1), _NEAR_STEP)
-_WIDE = Schedule(64, Step(24.0, 5, 6), Step(32, 3, 6), Step(48, 3), Step(48, 2), _NEAR_STEP)
 _LOOK = Schedule(64, fitting.LOOK)
 _POLISH = {
     free: Schedule(LINES, *[Step(FINEST_SIZE, 2, count, True) for count in (free, 0)])
     for free in (2, fitting.MAX_PARAMETERS)
 }
-_DISTINCT, _SHORTLIST = 8, 2
-_SEEN, _REGAINED = 1.0, 12.0  # Log ratios.
-_WHOLE = 0.7
+_SEEN, _REGAINED = 1.0, 12.0  # The log ratios that keep a track, and that bring it back.
+_JUMP = 3.0  # How much better a search's particles must be than the track's own.
+_WHOLE = 0.7  # The visible share from which a track is locked.
 _RECOGNISED = 1.0  # Log odds.
 _RECOGNISING = 3  # Frames between the times that the taught model judges a proven track.
 _NEVER = 1_000_000
@@ -75,11 +67,12 @@ class Track:
         pyramid = self._window.in_context()
         judged = matcher.with_nested(pyramid, matcher.judge(pyramid, shapes, fitting.NESTED))
         best = judged.fit.shapes[[int(judged.log_discriminants.argmax())]]
-        fit = matcher.fitter.fit(pyramid, best, _NEAR, lines=True)
-        self.memory = Memory(self._colours(fit)[0], fit)
+        fit = matcher.fitter.fit(pyramid, best, NEAR, lines=True)
+        colours = self._window.colours(matcher.view, fit)
+        self.memory = Memory(colours[0], fit)
         dynamics = matcher.model.dynamics or Dynamics()
         self.motion = Motion(dynamics, fit.shapes[0], float(fit.sizes[0]), seed)
-        self.log_ratio, self.share = _REGAINED, 1.0
+        self.log_ratio, self.share = _REGAINED, float(self.memory.weigh(colours, fit).shares[0])
         self.trust = Trust(self._recognise(fit.shapes), log_odds)
         self._settle(fit.shapes, None)
 
@@ -107,8 +100,8 @@ class Track:
     def recall(self) -> float:
         """The log ratio that this is something tracked before, under any of its symmetries."""
         shapes = compose(self.motion.shape - self._window.origin, self.matcher.template.symmetries)
-        fit = self.matcher.fitter.fit(self._window.pyramid, shapes, _NEAR, lines=True)
-        return self.matcher.album.recall(self._colours(fit), fit)
+        fit = self.matcher.fitter.fit(self._window.pyramid, shapes, NEAR, lines=True)
+        return self.matcher.album.recall(self._window.colours(self.matcher.view, fit), fit)
 
     def abandon(self) -> None:
         """Become lost for good: only the id lives on."""
@@ -139,27 +132,11 @@ class Track:
     def _measure(self, image: Image, shapes: Floats, size: float, jump: bool) -> bool:
         """Refine and weigh the particles, and go to the best if the evidence allows."""
         shapes = self._look(image, shapes, size)
-        pyramid, origin, fitter = self._window.pyramid, self._window.origin, self.matcher.fitter
-        slid = fitter.fit(pyramid, shapes, _SLIDE)
-        scores = 10 * slid.support + 0.3 * (not jump) * self.motion.weigh(slid.shapes, origin)[1]
-        rows = best_distinct(slid, np.argsort(-scores), self.matcher.template, 0.03, _DISTINCT)
-        slid = slid[rows]
-        scores = scores[rows] + 20 * self.memory.likeness(self._colours(slid)).mean(axis=1)
-        # The prediction goes on as it is, and also at the best particle's place.
-        best = np.concatenate(
-            [shapes[:1], shapes[:1], slid.shapes[np.argsort(-scores)[:_SHORTLIST]]]
-        )
-        best[1, :2] = best[2, :2]
-        plans = (best, _HELD), (best, _FREE), (best[1:3], _WIDE)
-        fit = Fit.join([fitter.fit(pyramid, *plan, lines=True) for plan in plans])
-        seen = self.memory.weigh(self._colours(fit), fit)
-        moves, log_priors = self.motion.weigh(fit.shapes, origin)
-        scores = seen.log_ratios + 10.0 * seen.alike.mean(axis=1)
-        scores += 40.0 * fit.support + (0 if jump else 0.5 * log_priors)
-        row = int(scores.argmax())
+        motion = None if jump else self.motion
+        fit, seen, row, move = choose(self.matcher, self._window, shapes, self.memory, motion)
         log_ratio, chosen = float(seen.log_ratios[row]), fit.shapes[row : row + 1]
         if jump:
-            if log_ratio < max(_REGAINED, self.log_ratio + 3):
+            if log_ratio < max(_REGAINED, self.log_ratio + _JUMP):
                 return False
         else:
             self.log_ratio = log_ratio
@@ -175,7 +152,7 @@ class Track:
         if self.age % _NOTING == 0 and whole and self.trust.proven:
             self.matcher.album.note(seen.colours[row : row + 1], fit[row : row + 1])
         self.memory.adapt(seen, fit, row, whole, self.trust.latest > _RECOGNISED)
-        self._settle(chosen, None if jump else moves[row])
+        self._settle(chosen, move)
         return True
 
     def _recognise(self, shapes: Floats) -> float:
@@ -198,9 +175,6 @@ class Track:
         """Fill the window round some shapes, and place them in it."""
         self._window.fill(image, shapes, self._ring, size)
         return shapes - self._window.origin
-
-    def _colours(self, fit: Fit) -> Floats:
-        return self.matcher.view.appearance.sample(self._window.pyramid, fit.shapes, fit.sizes)
 
     def _size_of(self, shape: Floats) -> float:
         return float(self.matcher.view.outline.size(shape[2:6].reshape(2, 2)))

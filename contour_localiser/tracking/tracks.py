@@ -51,8 +51,8 @@ class Tracks:
 
     @property
     def state(self) -> str:
-        """The best state that any track is in."""
-        states = {track.state for track in self.all}
+        """The best state that any reported track is in."""
+        states = {track.state for track in self._reported()}
         return next((state for state in (LOCKED, OCCLUDED) if state in states), LOST)
 
     @property
@@ -145,9 +145,11 @@ class Tracks:
 
     def detections(self) -> list[Detection]:
         """The live tracks, the most trusted first."""
-        live = [track for track in self.live if track.log_odds >= self._least]
-        live.sort(key=lambda track: -track.trust.log_odds)
-        return [track.detection() for track in live]
+        ranked = sorted(self._reported(), key=lambda track: -track.trust.log_odds)
+        return [track.detection() for track in ranked]
+
+    def _reported(self) -> list[Track]:
+        return [track for track in self.live if track.log_odds >= self._least]
 
     def _admit(self, fresh: Track) -> None:
         """Let a new track correct the one that it overlaps, stand in for a lost one, or join."""

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from contour_localiser.contour.fitting import Fit
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
+from contour_localiser.model.view import View
 
 FINEST_SIZE = 60  # px: an outline is measured at the octave that makes it about this size.
 _GRID = 32  # Windows come in few sizes, so that their buffers can be used again.
@@ -42,6 +44,10 @@ class Window:
         self._image = image
         self.origin = np.zeros(shapes.shape[1], np.float32)
         self.origin[:2] = left, top
+
+    def colours(self, view: View, fit: Fit) -> Floats:
+        """What the points of a view's appearance show under fitted shapes."""
+        return view.appearance.sample(self.pyramid, fit.shapes, fit.sizes)
 
     def in_context(self) -> Pyramid:
         """The pyramid, with the glimpse of the whole frame that the search's evidence needs."""

@@ -18,7 +18,7 @@ from contour_localiser.cli.demo_nodes import loopback_environment
 from contour_localiser.io.messages import OUTPUTS, read_outlines, stamp_ns
 from contour_localiser.ros.interfaces import MESSAGES, message_type
 
-RETURNS = 8  # In each sequence.
+RETURNS = 12  # In each sequence.
 _AWAY, _BACK = 6, 8  # Frames.
 
 

@@ -25,6 +25,7 @@ _SHORTLIST = 2
 # The weights of edge support, likeness to the memory, and the dynamics. Memory and dynamics both
 # favour the last frame's errors, so in the end the edges of the taught outline count most.
 _ROUGH_WEIGHTS, _FINAL_WEIGHTS = (10, 20, 0.3), (40, 10, 0.5)
+_USUAL_SHRINK, _SHRINK_COST = 0.04, 400
 
 
 class Choice(NamedTuple):
@@ -37,11 +38,17 @@ class Choice(NamedTuple):
 
 
 def choose(
-    matcher: Matcher, window: Window, shapes: Floats, memory: Memory, motion: Motion | None
+    matcher: Matcher,
+    window: Window,
+    shapes: Floats,
+    memory: Memory,
+    motion: Motion | None,
+    occluded: bool,
 ) -> Choice:
     """The best explanation of a window, from particles placed in it, the likeliest first.
 
     motion: what predicted them, or None if they come from a search.
+    occluded: whether the target was part hidden. It must then not shrink onto the occluder's edge.
     """
     pyramid, fitter = window.pyramid, matcher.fitter
     edges, looks, dynamics = _ROUGH_WEIGHTS
@@ -64,5 +71,7 @@ def choose(
     if not motion:
         return Choice(fit, seen, int(scores.argmax()), None)
     moves, log_densities = motion.weigh(fit.shapes, window.origin)
+    if occluded:
+        scores += _SHRINK_COST * np.minimum(moves[:, 2] + _USUAL_SHRINK, 0)
     row = int((scores + dynamics * log_densities).argmax())
     return Choice(fit, seen, row, moves[row])

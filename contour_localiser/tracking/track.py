@@ -28,6 +28,7 @@ _POLISH = {
 }
 _SEEN, _REGAINED = 1.0, 12.0  # The log ratios that keep a track, and that bring it back.
 _JUMP = 3.0  # How much better a search's particles must be than the track's own.
+_SHRUNK = 0.93
 _WHOLE = 0.7  # The visible share from which a track is locked.
 _RECOGNISED = 1.0  # Log odds.
 _RECOGNISING = 3  # Frames between the times that the taught model judges a proven track.
@@ -95,7 +96,13 @@ class Track:
     def mix(self, image: Image, particles: Particles) -> bool:
         """Try a search's particles in the present frame. Returns whether the track took them."""
         shapes = self._drawn_from(particles)
-        return self._measure(image, shapes, self._size_of(shapes[0]), jump=True)
+        size = self._size_of(shapes[0])
+        return not self.is_visible_part(size) and self._measure(image, shapes, size, jump=True)
+
+    def is_visible_part(self, size: float) -> bool:
+        """Whether a find of this size may be just what an occluder leaves of the target."""
+        holding = self.state == OCCLUDED and self.trust.proven and self.log_ratio >= _REGAINED
+        return holding and size < _SHRUNK * self.motion.size
 
     def recall(self) -> float:
         """The log ratio that this is something tracked before, under any of its symmetries."""
@@ -133,7 +140,9 @@ class Track:
         """Refine and weigh the particles, and go to the best if the evidence allows."""
         shapes = self._look(image, shapes, size)
         motion = None if jump else self.motion
-        fit, seen, row, move = choose(self.matcher, self._window, shapes, self.memory, motion)
+        fit, seen, row, move = choose(
+            self.matcher, self._window, shapes, self.memory, motion, self.share < _WHOLE
+        )
         log_ratio, chosen = float(seen.log_ratios[row]), fit.shapes[row : row + 1]
         if jump:
             if log_ratio < max(_REGAINED, self.log_ratio + _JUMP):

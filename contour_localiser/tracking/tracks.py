@@ -157,7 +157,8 @@ class Tracks:
         owner = _owners([*seen, fresh])[-1]
         if owner < len(seen):
             old = seen[owner]
-            if fresh.trust.latest < old.trust.latest + _BETTER:
+            better = fresh.trust.latest >= old.trust.latest + _BETTER
+            if not better or old.is_visible_part(fresh.motion.size):
                 return
         else:
             gone = [t for t in self.all if t.unseen and t.matcher.target == fresh.matcher.target]

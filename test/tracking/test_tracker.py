@@ -42,7 +42,7 @@ def test_occlusion_is_told_from_loss_and_the_id_returns(leaf):
     tracker, whole = Tracker(leaf), staging.leaf_at((300, 240))
     for _ in range(5):
         tracker.update(whole)
-    for _ in range(30):
+    for _ in range(60):
         [found] = tracker.update(covered(whole, 300))
         assert found.state == tracker.state == "occluded" and error(found, (300, 240)) < 1.5
     results = [tracker.update(covered(whole, 100)) for _ in range(25)]

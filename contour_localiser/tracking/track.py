@@ -28,7 +28,7 @@ _POLISH = {
 }
 _SEEN, _REGAINED = 1.0, 12.0  # The log ratios that keep a track, and that bring it back.
 _JUMP = 3.0  # How much better a search's particles must be than the track's own.
-_SHRUNK = 0.93
+_HOLDING, _SHRUNK = 5.0, 0.93  # An occluded track with this log ratio refuses smaller finds.
 _WHOLE = 0.7  # The visible share from which a track is locked.
 _RECOGNISED = 1.0  # Log odds.
 _RECOGNISING = 3  # Frames between the times that the taught model judges a proven track.
@@ -101,7 +101,7 @@ class Track:
 
     def is_visible_part(self, size: float) -> bool:
         """Whether a find of this size may be just what an occluder leaves of the target."""
-        holding = self.state == OCCLUDED and self.trust.proven and self.log_ratio >= _REGAINED
+        holding = self.state == OCCLUDED and self.trust.proven and self.log_ratio >= _HOLDING
         return holding and size < _SHRUNK * self.motion.size
 
     def recall(self) -> float:

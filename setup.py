@@ -88,7 +88,7 @@ setup(
         (f"share/{PACKAGE}", ["package.xml"]),
         *(
             (f"share/{PACKAGE}/{folder}", sorted(map(str, Path(folder).glob("*.*"))))
-            for folder in ("launch", "config")
+            for folder in ("launch", "config", "examples")
         ),
     ],
     install_requires=[

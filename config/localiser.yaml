@@ -19,6 +19,19 @@
     # The camera.
     image_transport: auto       # raw, compressed, or auto: raw if anything publishes it.
     image_timeout: 3.0          # Seconds without an image before a warning.
+    rectified: auto             # true, false, or auto: true on a topic named like image_rect.
+
+    # Metric poses, for models that were taught with a size.
+    output_frame: ""            # The TF frame that poses are given in. Empty means the camera's.
+    constraint_frame: ""        # The TF frame of the next two. Empty means the camera's.
+    # on_plane: [0.0, 0.0, 1.0, 0.0, 0.0, 0.75]  # A normal, then a point of the plane in metres.
+    # upright: [0.0, 0.0, 1.0]  # The direction of the targets' y axis.
+    angle_tolerance: 0.3        # Degrees: the standard deviation of those directions.
+    offset_tolerance: 0.003     # Metres: that of a target's height over the plane.
+    tf_timeout: 0.1             # Seconds that a pose waits for TF to reach its image's stamp.
+    publish_tf: true            # false keeps the targets' frames out of TF, as MoveIt prefers.
+    tf_frame: ""                # The selected detection's frame. Empty means NODE/selected.
+    tf_prefix: ""               # Of each detection's frame. Empty means NODE/.
 
     # The outputs.
     particles: 500              # In a frame, shared among its detections.

@@ -72,6 +72,14 @@ def within_range(
     return tuple(_ranged(model, focal) for model in models)
 
 
+def constraint_from(constraint: Constraint, camera: Pose) -> Constraint:
+    """Move a constraint to the camera's frame from another, given the camera's pose there."""
+    plane = np.reshape(constraint.on_plane, (-1, 3))
+    plane[1:] -= camera.position
+    upright = np.reshape(constraint.upright, (-1, 3)) @ camera.rotation
+    return constraint.changed(on_plane=(plane @ camera.rotation).ravel(), upright=upright.ravel())
+
+
 @lru_cache(maxsize=512)
 def _ranged(model: Model, focal: float) -> Model:
     if not (model.plane and model.plane.distance):

@@ -1,7 +1,7 @@
 """Measure edges on an outline that a lens has bent, with the contour search's own code."""
 
+import math
 import threading
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -23,34 +23,25 @@ _IN_PLACE = np.array([[0, 0, 1, 0, 0, 1, 0, 0]], np.float32)
 _OUT = np.array([0.0, 1.0])[:, None]
 
 
-@dataclass(frozen=True, eq=False)
-class _Placed(Template):
-    """A template whose lines are set from outside, in a crop's pixels."""
-
-    rows: Floats = field(default_factory=lambda: np.zeros((5, LINES), np.float32))
-
-    def lines(self, count: int) -> Floats:
-        return self.rows
-
-
 @lru_cache(maxsize=8)
-def _pyramid(size: tuple[int, int], finest: int, thread: int) -> Pyramid:
-    return Pyramid(size, finest)
+def _pyramid(size: tuple[int, int], finest: int, octaves: int, thread: int) -> Pyramid:
+    return Pyramid(size, finest, octaves=octaves)
 
 
 @lru_cache(maxsize=256)
 def _fitter(template: Template, thread: int) -> fitting.Fitter:
-    placed = _Placed(template.outline, template.symmetries, template.exact)
-    return fitting.Fitter(placed, Prior(PriorSettings(), (1, 1)), (1, 1), (-1, -1, 1, 1))
+    rigid = Template(template.outline, template.symmetries, template.exact)
+    return fitting.Fitter(rigid, Prior(PriorSettings(), (1, 1)), (1, 1), (-1, -1, 1, 1))
 
 
 class Crop:
     """The part of a frame around an outline. A thread can use only its latest crop.
 
     spacing: the distance between samples, in pixels, that suits the outline's size.
+    markings: whether to build the coarse octaves too, which only the inside is read from.
     """
 
-    def __init__(self, image: Image, outline: Floats, size: float) -> None:
+    def __init__(self, image: Image, outline: Floats, size: float, markings: bool = False) -> None:
         self.spacing = max(FINEST, size / 100)
         margin = 0.15 * size + 8
         corner, sides = [], []
@@ -61,7 +52,9 @@ class Crop:
         (left, top), (width, height) = corner, sides
         self.corner = np.array(corner, np.float64)
         finest = max(int(self.spacing / 2).bit_length() - 1, 0)
-        self.pyramid = _pyramid((width, height), finest, threading.get_ident())
+        coarsest = size if markings else self.spacing
+        octaves = max(math.ceil(math.log2(coarsest)), 1) + 1
+        self.pyramid = _pyramid((width, height), finest, octaves, threading.get_ident())
         self.pyramid.fill(image[top : top + height, left : left + width])
 
     def measure(
@@ -72,11 +65,12 @@ class Crop:
         points, ahead = places.view(np.complex128)[..., 0]
         normals = (ahead - points) * -1j
         normals /= np.abs(normals) + 1e-12
-        rows = fitter.template.lines(LINES)
+        rows = np.empty((5, LINES), np.float32)
         rows[:2] = np.clip(places[0] - self.corner, -1e6, 1e6).T
         rows[2], rows[3], rows[4] = normals.real, normals.imag, trust
         step = fitting.Step(max(template.outline.radius / spacing, 1), _REACH, 0, smooth=True)
-        fit = fitter.fit(self.pyramid, _IN_PLACE, fitting.Schedule(LINES, step), lines=True)
+        schedule = fitting.Schedule(LINES, step)
+        fit = fitter.fit(self.pyramid, _IN_PLACE, schedule, lines=True, points=rows)
         lines = fit.lines[0]
         edges = points + (lines[fitting.OFFSET] + _OUT) * normals
         weights = trust * lines[fitting.SEEN] * lines[fitting.STRENGTH] ** 4

@@ -50,7 +50,7 @@ def estimate(
     size = float(target.view.outline.size(linear_part(shape)))
     if not size > _LEAST_SIZE:
         raise NoPose("it is too small in the image")
-    crop = Crop(image, found.outline, size)
+    crop = Crop(image, found.outline, size, markings=len(target.twins) > 1)
     cross = camera.rays(transform(shape, _CROSS))
     ray, jacobian = cross[0], (cross[1::2] - cross[2::2]).T / 2 @ target.to_view
     upright = constraint.upright if constraint else ()

@@ -10,6 +10,7 @@ from contour_localiser.geometry.plane import Plane
 from contour_localiser.geometry.pose_fitting import Silhouette
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.geometry.symmetry import ROUND
+from contour_localiser.model.model import Model
 from contour_localiser.model.view import View
 
 _RIGID = 0.03  # The most that a symmetry may stretch, and still count as a turn.
@@ -67,3 +68,10 @@ class Target:
 def target_of(view: View, plane: Plane) -> Target:
     """The `Target` of a model's first view and its plane."""
     return Target(view, plane)
+
+
+def metric_outline(model: Model) -> Floats:
+    """The (P, 2) outline of a model that has a size, in metres in the frame of its poses."""
+    assert model.plane is not None
+    target = target_of(model.views[0], model.plane)
+    return target.view.outline.points @ model.plane.axes.T * target.pixel - target.origin

@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from contour_localiser.geometry.shapes import Floats
 
@@ -25,6 +26,13 @@ class Pose:
     covariance: Floats = field(default_factory=lambda: np.zeros((6, 6)))
     probability: float = 1.0
 
+    @classmethod
+    def from_quaternion(cls, quaternion: ArrayLike, position: ArrayLike) -> "Pose":
+        """A certain pose, from a rotation's x, y, z, w."""
+        x, y, z, w = np.divide(quaternion, np.linalg.norm(quaternion))
+        cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+        return cls(np.eye(3) + 2 * (w * cross + cross @ cross), np.array(position, np.float64))
+
     @property
     def quaternion(self) -> Floats:
         """The rotation as x, y, z, w, with w not negative."""
@@ -36,6 +44,15 @@ class Pose:
     def distance(self) -> float:
         """From the camera to the target's origin, in metres."""
         return math.hypot(*self.position)
+
+    def within(self, camera: "Pose") -> "Pose":
+        """This pose and its covariance in another frame, given the camera's exact pose there."""
+        both = np.zeros((6, 6))
+        both[:3, :3] = both[3:, 3:] = turn = camera.rotation
+        position = turn @ self.position + camera.position
+        return Pose(
+            turn @ self.rotation, position, both @ self.covariance @ both.T, self.probability
+        )
 
     def step_to(self, other: "Pose") -> Floats:
         """The (6,) move and turn to another pose, in the coordinates of `covariance`."""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from contour_localiser.errors import InputError
 from contour_localiser.finder.results import Result
 from contour_localiser.geometry import shapes
 from contour_localiser.images import Image
+from contour_localiser.io.answer import Answer
+from contour_localiser.io.pose_messages import POSE_OUTPUTS, PoseMessages
 
 CLOUD = "sensor_msgs/msg/PointCloud2"
 IMAGE = "sensor_msgs/msg/Image"
@@ -24,6 +25,7 @@ OUTPUTS = {
     "particles": CLOUD,
     "outlines": CLOUD,
     "detections": "vision_msgs/msg/Detection2DArray",
+    **POSE_OUTPUTS,
     "mask": IMAGE,
     "instances": IMAGE,
     "mrf_mask": IMAGE,
@@ -34,22 +36,6 @@ _UINT32, _FLOAT32 = 6, 7  # The codes of sensor_msgs/PointField.
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), start=1))
 _WHOLE = ("target", "instance", "view", "selected", "id", "state")
 STATES = (None, "locked", "occluded")  # By their number in the field `state`.
-
-
-@dataclass(frozen=True)
-class Answer:
-    """What is published about one frame.
-
-    header: the frame's `std_msgs/Header`, which every output carries.
-    selected: the index in `result` of the selected detection, if there is one.
-    keypoints: whether the overlay shows the keypoints' triangulation and labels.
-    """
-
-    header: Any
-    image: Image
-    result: Result
-    selected: int | None
-    keypoints: bool = False
 
 
 def stamp_ns(header: Any) -> int:
@@ -80,7 +66,7 @@ def read_outlines(message: Any) -> list[shapes.Floats]:
     return [pixels[points["instance"] == number] for number in np.unique(points["instance"])]
 
 
-class Messages:
+class Messages(PoseMessages):
     """Builds messages from the classes of rclpy or of rosbags.
 
     types: gives the class for a name such as "sensor_msgs/msg/Image". With rosbags that is
@@ -91,7 +77,7 @@ class Messages:
     def __init__(
         self, types: Callable[[str], Any], octets: Callable[[NDArray[np.uint8]], Any] = np.asarray
     ) -> None:
-        self._types = types
+        super().__init__(types)
         self._octets = octets
         self._fields: dict[tuple[str, ...], list[Any]] = {}
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,22 @@ from contour_localiser.errors import LocaliserError, SettingsError
 from contour_localiser.finder.results import Result
 from contour_localiser.finder.selection import Selector
 from contour_localiser.images import Image
+from contour_localiser.io.answer import Answer
 from contour_localiser.io.decoding import decode
-from contour_localiser.io.messages import Answer, stamp_ns
+from contour_localiser.io.messages import stamp_ns
 from contour_localiser.model.model import Model
 from contour_localiser.model.storage import load
 from contour_localiser.ros.camera import Camera, Shot
 from contour_localiser.ros.diagnostics import Diagnostics
 from contour_localiser.ros.interfaces import steady_timer
 from contour_localiser.ros.lifecycle import ManagedNode
-from contour_localiser.ros.outputs import Outputs
+from contour_localiser.ros.outputs import METRIC, Outputs
 from contour_localiser.ros.parameters import Groups, Parameters
+from contour_localiser.ros.posing import Poser
 from contour_localiser.ros.teaching import Teacher
 from contour_localiser.ros.worker import Worker
 from contour_localiser.settings import Settings
+from contour_localiser.settings.pose import Constraint
 
 _TICK = 0.1
 
@@ -51,13 +55,20 @@ class CameraNode(ManagedNode):
     def __init__(self, name: str, kinds: Sequence[type[Settings]]) -> None:
         super().__init__(name)
         self.loaded: Loaded | None = None
+        kinds = (kinds[0], Constraint, *kinds[1:])
         self.parameters = Parameters(self, kinds, self._apply, fixed=["autostart"])
         self.diagnostics = Diagnostics(self)
         self.outputs = Outputs(self)
         self.camera = Camera(self, self._on_shot)
+        self.poser = Poser(self, self.camera)
         self._selector = Selector()
         self._previous: tuple[int, tuple[int, ...]] | None = None
-        self._teacher = Teacher(self, lambda: self.settings, self._adopt)
+        self._teacher = Teacher(
+            self,
+            lambda: self.settings,
+            self._adopt,
+            lambda size: self.poser.known_lens(self.camera.info, self.settings, size),
+        )
         self._worker = Worker(self._work, self._on_error)
         steady_timer(self, _TICK, self.tick)
 
@@ -84,6 +95,7 @@ class CameraNode(ManagedNode):
     def reset(self) -> None:
         """Forget earlier frames: time went back or the size changed. On the worker's thread."""
         self._selector.reset()
+        self.poser.reset()
 
     def configure(self) -> None:
         self._load(self.parameters.groups, ("models", "target"))
@@ -101,12 +113,14 @@ class CameraNode(ManagedNode):
         self.reset()
 
     def cleanup(self) -> None:
+        self.poser.listen(False)
         self.loaded = None
 
     def close(self) -> None:
         """End the threads, before the node is destroyed."""
         self._worker.close()
         self._teacher.close()
+        self.poser.listen(False)
 
     def tick(self) -> None:
         """Housekeeping, ten times a second on the executor's thread."""
@@ -118,11 +132,14 @@ class CameraNode(ManagedNode):
 
     def warnings(self) -> list[str]:
         """The present problems, for the log and diagnostics. Empty strings are skipped."""
-        return [self.camera.silence(self.settings.image_timeout), self.missing_model()]
+        silence = self.camera.silence(self.settings.image_timeout)
+        return [silence, self.missing_model(), self.poser.warning()]
 
     def facts(self) -> dict[str, object]:
         """The values that diagnostics show."""
-        return self.camera.facts()
+        models = self.loaded.models if self.loaded else ()
+        wanted = not METRIC.isdisjoint(self.outputs.wanted())
+        return self.camera.facts() | self.poser.facts(self.settings, models, wanted)
 
     def missing_model(self) -> str:
         """Why nothing can be selected with the models in use; empty if something can."""
@@ -144,10 +161,18 @@ class CameraNode(ManagedNode):
         unknown = names and _unknown_target(settings.target, names)
         if unknown and "target" in changed and settings.target != settings.teach_name:
             raise SettingsError(unknown)
-        if "models" in changed or groups[1:] != self.parameters.groups[1:]:
-            self.loaded = Loaded(models, self.build(models, *groups[1:]) if models else None)
+        loaded = old
+        if "models" in changed or groups[2:] != self.parameters.groups[2:]:
+            loaded = Loaded(models, self.build(models, *groups[2:]) if models else None)
+        looks_up = bool(settings.output_frame or (groups[1] and settings.constraint_frame))
+        self.poser.listen(looks_up)
+        self.loaded = loaded
+        # A robot always has listeners on /tf, which must not count when no pose is possible.
+        sized = any(model.plane for model in models)
+        self.outputs.broadcast(settings.publish_tf and sized, looks_up)
         if "models" in changed:
             self._worker.drain()  # No result with the old numbers may follow the new names.
+            self.poser.reset()
             self.outputs.announce(names)
 
     def _adopt(self, name: str, path: Path) -> None:
@@ -163,6 +188,8 @@ class CameraNode(ManagedNode):
     def _on_shot(self, shot: Shot) -> None:
         self.diagnostics.count("received")
         self._teacher.remember(shot.message)
+        if self.poser.frames:
+            self.poser.frames.note(stamp_ns(shot.message.header))
         if not self.wants(shot):
             self.diagnostics.count("skipped")
         elif self._worker.offer(shot):
@@ -175,12 +202,17 @@ class CameraNode(ManagedNode):
             self.diagnostics.count("resets")
             self.reset()
         self._previous = stamp, size
-        engine = self.loaded and self.loaded.engine
+        loaded, (settings, constraint, *_) = self.loaded or Loaded(), self.parameters.groups
+        engine = loaded.engine
         result = Result((), size, 0.0) if engine is None else self.search(engine, image, shot)
-        selected = self._selector.select(result, self.settings.target, stamp)
-        answer = Answer(header, image, result, selected, self.settings.overlay_keypoints)
-        self.outputs.publish(answer, self.settings.publish_empty_masks)
-        self.diagnostics.answered((time.monotonic() - shot.arrived) * 1e3, result.ms, len(result))
+        selected = self._selector.select(result, settings.target, stamp)
+        answer = Answer(
+            header, image, result, selected, settings.overlay_keypoints, models=loaded.models
+        )
+        place = partial(self.poser.place, info=shot.info, settings=settings, constraint=constraint)
+        answer = self.outputs.publish(answer, settings.publish_empty_masks, place)
+        latency = (time.monotonic() - shot.arrived) * 1e3
+        self.diagnostics.answered(latency, answer.result.ms, len(result))
         self.published(shot, answer)
 
     def _on_error(self, error: Exception) -> None:

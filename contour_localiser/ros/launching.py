@@ -1,5 +1,6 @@
 """What the launch files share: their arguments, and a node made from them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ _ARGUMENTS = {
     "namespace": ("", "The namespace of the nodes."),
     "config": ("", "A YAML file of parameters, such as a copy of config/localiser.yaml."),
     "target": ("", "The model whose best detection is selected. Empty leaves it to the config."),
+    "output_frame": ("", "The TF frame that poses are given in. Empty leaves it to the config."),
     "autostart": ("", "False waits for a lifecycle manager. Empty leaves it to the config."),
     "use_sim_time": ("", "True follows /clock. Empty leaves it to the config."),
     "log_level": ("info", "debug, info, warn or error."),
@@ -44,16 +46,23 @@ def flag(context: LaunchContext, name: str) -> bool:
     return value.lower() in ("true", "1")
 
 
-def node(context: LaunchContext, executable: str, parameters: list[Any], **options: Any) -> Node:
+def node(
+    context: LaunchContext,
+    executable: str,
+    parameters: list[Any],
+    remappings: Sequence[tuple[str, Any]] = (),
+    **options: Any,
+) -> Node:
     """One of the package's nodes, in the chosen namespace and on the chosen camera topics."""
     given = context.launch_configurations
+    camera = [(name, given[name]) for name in ("image", "camera_info") if given[name]]
     return Node(
         package=PACKAGE,
         executable=executable,
         name=executable,
         namespace=given["namespace"] or None,
         parameters=parameters,
-        remappings=[(name, given[name]) for name in ("image", "camera_info") if given[name]],
+        remappings=[*camera, *remappings],
         ros_arguments=["--log-level", given["log_level"]],
         output="screen",
         **options,
@@ -71,8 +80,7 @@ def camera_node(
             name: flag(context, name) for name in ("autostart", "use_sim_time") if given[name]
         }
         values.update(fixed or {})
-        if given["target"]:
-            values["target"] = text(given["target"])
+        values |= {name: text(given[name]) for name in ("target", "output_frame") if given[name]}
         if paths := _paths(given["models"]):
             values["models"] = ParameterValue(paths, value_type=list[str])
         configs = [Path(given["config"]).expanduser()] if given["config"] else []

@@ -12,9 +12,10 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 
 from contour_localiser.finder.finder import Finder
+from contour_localiser.finder.metric import within_range
 from contour_localiser.finder.results import Result
 from contour_localiser.images import Image
-from contour_localiser.io.messages import Answer
+from contour_localiser.io.answer import Answer
 from contour_localiser.model.model import Model
 from contour_localiser.ros.camera import Shot
 from contour_localiser.ros.camera_node import CameraNode
@@ -27,6 +28,7 @@ class Localiser(CameraNode):
 
     def __init__(self) -> None:
         super().__init__("localiser", (LocaliserSettings, FindSettings))
+        self._ranged: Finder | None = None
         self._asked = self._served = -math.inf
         self._calls: dict[Future, float] = {}
         self._calls_lock = threading.Lock()
@@ -41,7 +43,19 @@ class Localiser(CameraNode):
         return Finder(models, *groups)
 
     def search(self, engine: Finder, image: Image, shot: Shot) -> Result:
-        return engine.find(image)
+        """Search at the scales of the models' ranges in metres. Poses come later, if wanted."""
+        ranged = engine.models
+        if any(model.plane and model.plane.distance for model in ranged):
+            camera = self.poser.known_lens(
+                shot.info, self.settings, (image.shape[1], image.shape[0])
+            )
+            ranged = within_range(ranged, camera, (image.shape[1], image.shape[0]))
+        if ranged == engine.models:
+            return engine.find(image)
+        finder = self._ranged
+        if finder is None or (finder.models, finder.settings) != (ranged, engine.settings):
+            self._ranged = finder = Finder(ranged, engine.settings)
+        return finder.find(image)
 
     def wants(self, shot: Shot) -> bool:
         if self._calls or self._asked > self._served:
@@ -58,6 +72,8 @@ class Localiser(CameraNode):
             found = answer.result[answer.selected]
             u, v = found.centre
             reply = f"found {found.name} at ({u:.1f}, {v:.1f}), probability {found.probability:.2f}"
+            if found.no_pose:
+                reply += f"; no pose: {found.no_pose}"
         self._reply(lambda called: called < shot.arrived, answer.selected is not None, reply)
 
     def deactivate(self) -> None:

@@ -16,6 +16,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
 from contour_localiser.errors import InputError, LocaliserError
+from contour_localiser.geometry.camera import Camera
 from contour_localiser.io.decoding import decode
 from contour_localiser.io.messages import stamp_ns
 from contour_localiser.ros.interfaces import LATCHED
@@ -39,14 +40,20 @@ class Teacher:
 
     settings: gives the node's current settings.
     adopt: puts a model, given by name and path, to use. It runs on the executor's thread.
+    lens: gives the camera for images of a size, if it is known.
     """
 
     def __init__(
-        self, node: Node, settings: Callable[[], NodeSettings], adopt: Callable[[str, Path], None]
+        self,
+        node: Node,
+        settings: Callable[[], NodeSettings],
+        adopt: Callable[[str, Path], None],
+        lens: Callable[[tuple[int, int]], Camera | None],
     ) -> None:
         self._node = node
         self._settings = settings
         self._adopt = adopt
+        self._lens = lens
         self._frames: deque[Any] = deque(maxlen=_HISTORY_FRAMES)
         self._taught: deque[tuple[str, Path, list[str]]] = deque()
         self._worker = Worker(self._teach, self._refuse)
@@ -111,7 +118,7 @@ class Teacher:
         return min(reversed(self._frames), key=lambda frame: abs(stamp_ns(frame.header) - stamp))
 
     def _teach(self, lesson: _Lesson) -> None:
-        from contour_localiser.model.teaching import teach
+        from contour_localiser.api.teaching import teach
 
         settings, image = lesson.settings, decode(lesson.frame)
         points = mask = None
@@ -120,7 +127,9 @@ class Teacher:
         else:
             mask = np.atleast_3d(decode(lesson.outline)).any(axis=2)
         width = settings.teach_width or None
-        model = teach(image, points, mask=mask, name=settings.teach_name, width=width)
+        camera = self._lens((image.shape[1], image.shape[0])) if width else None
+        name = settings.teach_name
+        model = teach(image, points, mask=mask, name=name, width=width, camera=camera)
         path = _new_path(settings)
         model.save(path)
         self._taught.append((model.name, path, model.warnings()))

@@ -12,7 +12,8 @@ from std_msgs.msg import Empty, String
 from contour_localiser.errors import InputError
 from contour_localiser.finder.results import Result
 from contour_localiser.images import Image
-from contour_localiser.io.messages import Answer, stamp_ns
+from contour_localiser.io.answer import Answer
+from contour_localiser.io.messages import stamp_ns
 from contour_localiser.io.particles import read_sightings
 from contour_localiser.model.model import Model
 from contour_localiser.ros.camera import Shot

@@ -19,6 +19,34 @@ class PathList(Setting):
 
 
 @dataclass(frozen=True)
+class Switch(Setting):
+    """A choice that includes true and false, which YAML does not leave as text."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        return super().checked(name, str(value).lower() if isinstance(value, bool) else value)
+
+
+@dataclass(frozen=True)
+class FrameName(Setting):
+    """The name of a TF frame. tf2 refuses the leading slash of ROS 1, so that is dropped."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        return super().checked(name, value).lstrip("/")
+
+
+def _frame_name(help: str) -> Any:
+    return field(default="", metadata={"setting": FrameName("", help)})
+
+
+_RECTIFIED = Switch(
+    "auto",
+    "Whether the images are rectified, so that the CameraInfo's P applies and not K and D. "
+    "Auto is true on a topic named like image_rect.",
+    choices=("auto", "true", "false"),
+)
+
+
+@dataclass(frozen=True)
 class NodeSettings(Settings):
     """What every node that searches a camera's frames takes."""
 
@@ -44,6 +72,23 @@ class NodeSettings(Settings):
     image_timeout: float = setting(
         3.0, "Warn after this long without an image.", unit="s", low=0.1, high=86400
     )
+    rectified: str = field(default="auto", metadata={"setting": _RECTIFIED})
+    output_frame: str = _frame_name(
+        "The TF frame that poses are given in, at the image's stamp. Empty means the camera's."
+    )
+    constraint_frame: str = _frame_name(
+        "The TF frame that on_plane and upright are given in. Empty means the camera's."
+    )
+    tf_timeout: float = setting(
+        0.1, "How long a pose waits for TF to reach its image's stamp.", unit="s", low=0, high=2
+    )
+    publish_tf: bool = setting(True, "Broadcast each detection's frame on /tf.")
+    tf_frame: str = _frame_name(
+        "The selected detection's frame. Empty means tf_prefix followed by 'selected'."
+    )
+    tf_prefix: str = _frame_name(
+        "What goes before the models' names in their frames. Empty means the node's name and '/'."
+    )
     teach_name: str = setting("target", "The name of the next model taught over a topic.")
     teach_width: float = setting(
         0.0, "The width of the next object taught. 0 means unknown.", unit="m", low=0, high=1000
@@ -51,6 +96,14 @@ class NodeSettings(Settings):
     teach_directory: str = setting(
         "", "Where taught models are saved. Empty means contour_localiser in the ROS home folder."
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.tf_frame and self.tf_frame in (self.output_frame, self.constraint_frame):
+            raise SettingsError(
+                f"tf_frame names a new frame for the target, so it cannot be {self.tf_frame!r}, "
+                "which is looked up"
+            )
 
 
 @dataclass(frozen=True)

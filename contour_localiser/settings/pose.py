@@ -69,15 +69,16 @@ class Constraint(Settings):
 
     on_plane: tuple[float, ...] = setting(
         (),
-        "Targets lie on this plane of the camera's frame: its normal x, y, z, then a point x, y, z "
-        "of it in metres. With the normal alone, they are parallel to it.",
+        "Targets lie on this plane: its normal x, y, z, then a point x, y, z of it in metres. "
+        "With the normal alone, they are parallel to it. It is in the camera's frame, or in a "
+        "node's constraint_frame.",
         low=-1e6,
         high=1e6,
     )
     upright: tuple[float, ...] = setting(
         (),
-        "Targets stand with their y axis along this x, y, z of the camera's frame. "
-        "It is 0,-1,0 for a level camera.",
+        "Targets stand with their y axis along this x, y, z of the camera's frame, or of a node's "
+        "constraint_frame. It is 0,-1,0 for a level camera.",
         low=-1e6,
         high=1e6,
     )

@@ -9,6 +9,7 @@ import contour_localiser as cl
 from contour_localiser import scenes
 from contour_localiser.cli.main import main
 from contour_localiser.evaluation import pose_scenes
+from contour_localiser.io.bags.bag import Bag, bag_files
 from contour_localiser.io.calibration import FrameCameras
 
 GREY = np.full((480, 640), 70, np.uint8)
@@ -54,6 +55,20 @@ def test_records_hold_the_pose(command, capsys):
     assert abs(TRUTH.quaternion @ pose["orientation"]) > np.cos(np.radians(0.25))
     assert np.linalg.eigvalsh(np.reshape(pose["covariance"], (6, 6))).min() > 0
     assert (pose["probability"], pose["alternatives"]) == (1, [])
+
+
+def test_a_result_bag_holds_the_geometry_topics(capsys, tmp_path):
+    record = last_pose(f"locate frames -m wedge.model --bag {tmp_path}/out", capsys)
+    bag = Bag(tmp_path / "out", bag_files(tmp_path / "out"))
+    poses, pose, unsure, link = (
+        [bag.decode(entry) for entry in bag.records([f"/localiser/{name}"])][3]
+        for name in ("poses", "pose", "pose_with_covariance", "transform")
+    )
+    move = link.transform.translation
+    for at in (poses.poses[0].position, pose.pose.position, unsure.pose.pose.position, move):
+        assert [at.x, at.y, at.z] == pytest.approx(record["position"], abs=1e-6)
+    assert unsure.pose.covariance == pytest.approx(record["covariance"])
+    assert (link.header.frame_id, link.child_frame_id) == ("camera", "localiser/selected")
 
 
 def test_teaching_at_a_slant_gives_the_right_pose(capsys, tmp_path):

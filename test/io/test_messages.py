@@ -14,6 +14,7 @@ from contour_localiser.io.messages import (
     read_outlines,
     stamp_ns,
 )
+from contour_localiser.io.pose_messages import POSE_OUTPUTS
 
 typesys = pytest.importorskip("rosbags.typesys", reason="needs rosbags")
 STORE = typesys.get_typestore(typesys.Stores.ROS2_HUMBLE)
@@ -35,7 +36,9 @@ def through_cdr(name, *detections, selected=None):
     return STORE.deserialize_cdr(data, OUTPUTS[name])
 
 
-@pytest.mark.parametrize("name", sorted(set(OUTPUTS) - {"detections", "mrf_mask"}))
+@pytest.mark.parametrize(
+    "name", ["poses", *sorted(OUTPUTS.keys() - POSE_OUTPUTS.keys() - {"detections", "mrf_mask"})]
+)
 def test_an_empty_result_still_carries_the_header(name):
     header = through_cdr(name).header
     assert (stamp_ns(header), header.frame_id) == (STAMP, "eye")

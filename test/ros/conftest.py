@@ -38,3 +38,11 @@ def models(tmp_path_factory):
     from ros.staging import save_models
 
     return save_models(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def sized(tmp_path_factory):
+    """The path of a model that has a width."""
+    from ros.posed import taught
+
+    return taught(tmp_path_factory.mktemp("models") / "bracket.npz")

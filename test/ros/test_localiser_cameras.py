@@ -90,6 +90,26 @@ def test_odd_frames_are_decoded_and_bad_ones_are_named(rig, models):
     assert rig.status(lambda status: status["level"] == 0)["failed"] == "2"
 
 
+def test_each_family_of_encodings_is_searched(rig, models):
+    rig.start(models=[models["leaf"]])
+    rig.connect()
+    grey, rgba = cv2.cvtColor(LEAF, cv2.COLOR_BGR2GRAY), cv2.cvtColor(LEAF, cv2.COLOR_BGR2RGBA)
+    y, u, v = np.split(cv2.cvtColor(LEAF, cv2.COLOR_BGR2YUV_I420).ravel(), [307200, 384000])
+    y, chroma = y.reshape(480, 640), np.column_stack([u, v]).reshape(240, 640)
+    rggb = np.choose(np.tile([[2, 1], [1, 0]], (240, 320)), LEAF.transpose(2, 0, 1))
+    for encoding, pixels in {
+        "mono8": grey,
+        "mono16": grey.astype("<u2") * 256,
+        "8UC3": LEAF,
+        "rgba8": rgba,
+        "bayer_rggb8": rggb,
+        "yuv422": np.dstack([chroma.repeat(2, axis=0), y]),
+        "yuv422_yuy2": np.dstack([y, chroma.repeat(2, axis=0)]),
+        "nv12": np.vstack([y, chroma]),
+    }.items():
+        assert_leaf(rig.find(raw(pixels, encoding)))
+
+
 def test_a_jump_back_in_time_or_a_new_size_resets_and_results_go_on(rig, models):
     rig.start(models=[models["leaf"]])
     rig.connect("mask")

@@ -22,9 +22,11 @@ from contour_localiser.model.storage import load
 from contour_localiser.ros.interfaces import LATCHED, MESSAGES
 from contour_localiser.settings import FindSettings
 from contour_localiser.settings.node import LocaliserSettings
+from contour_localiser.settings.pose import Constraint
+from contour_localiser.settings.tracking import TrackSettings
 
 CONFIG = Path(__file__).parents[2] / "config" / "localiser.yaml"
-DECLARED = LocaliserSettings.declared() | FindSettings.declared()
+DECLARED = LocaliserSettings.declared() | FindSettings.declared() | Constraint.declared()
 BOTH = staging.frame(("leaf", (200, 300)), ("star", (450, 150)))
 
 
@@ -85,7 +87,8 @@ def test_parameters_are_described_checked_and_applied_at_run_time(rig, models):
 
 def test_the_shipped_config_holds_the_defaults():
     values = yaml.safe_load(CONFIG.read_text())["/**"]["ros__parameters"]
-    assert values == {name: DECLARED[name].default for name in values}
+    declared = DECLARED | TrackSettings.declared()
+    assert values == {name: declared[name].default for name in values}
 
 
 def test_a_config_applies_to_a_renamed_node_with_1_for_a_float(rig):

@@ -5,6 +5,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs rclpy")
 
+from geometry_msgs.msg import Pose
 from rclpy.qos import qos_profile_sensor_data
 from ros import scenario, staging
 from sensor_msgs.msg import Image, PointCloud2
@@ -12,7 +13,7 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 
 from contour_localiser.io.decoding import decode
-from contour_localiser.io.messages import read_cloud
+from contour_localiser.io.messages import OUTPUTS, read_cloud
 
 LEAF, BLANK = staging.leaf_at((200, 300)), staging.frame()
 
@@ -67,16 +68,17 @@ def test_lazy_mode_searches_only_for_a_subscriber(rig, models):
 
 def test_an_output_without_subscribers_is_not_built(rig, monkeypatch):
     from contour_localiser.finder.results import Result
-    from contour_localiser.io.messages import Answer
+    from contour_localiser.io.answer import Answer
     from contour_localiser.ros.interfaces import MESSAGES
     from contour_localiser.ros.outputs import Outputs
 
     outputs = Outputs(rig.node)
     heard = rig.listen("~/outlines", PointCloud2)
     assert rig.until(outputs.wanted) == ["outlines"]
-    for name in ("hypotheses", "particles", "mask", "instances", "overlay", "detections"):
+    for name in OUTPUTS.keys() - {"outlines"} | {"tf"}:
         monkeypatch.setattr(MESSAGES, name, lambda _, name=name: pytest.fail(f"built {name}"))
-    outputs.publish(Answer(MESSAGES.header(1, ""), BLANK, Result((), (640, 480), 0), None), True)
+    answer = Answer(MESSAGES.header(1, ""), BLANK, Result((), (640, 480), 0), None)
+    outputs.publish(answer, True, lambda _: pytest.fail("fitted a pose"))
     assert rig.until(lambda: heard)
 
 
@@ -115,6 +117,7 @@ def test_vision_msgs_detections(rig, models):
     truth, box = staging.outline("leaf", (200, 300)), found.bbox
     assert found.results[0].hypothesis.class_id == "leaf"
     assert found.results[0].hypothesis.score > 0.5
+    assert found.results[0].pose.pose == Pose(), "pixels have no place in a Pose"
     assert (box.size_x, box.size_y) == pytest.approx(np.ptp(truth, axis=0), abs=2)
     middle = (truth.min(axis=0) + truth.max(axis=0)) / 2
     assert (box.center.position.x, box.center.position.y) == pytest.approx(middle, abs=1)

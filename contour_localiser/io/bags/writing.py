@@ -10,13 +10,15 @@ from contour_localiser.errors import OutputError
 from contour_localiser.files import replacing
 from contour_localiser.finder.results import Result
 from contour_localiser.finder.selection import Selector
+from contour_localiser.io.answer import Answer, FrameNames
 from contour_localiser.io.bags.bag import typestore
 from contour_localiser.io.frames import Frame
 from contour_localiser.io.libraries import needing
-from contour_localiser.io.messages import OUTPUTS, STRING, Answer, Messages
+from contour_localiser.io.messages import OUTPUTS, STRING, Messages
 from contour_localiser.io.videos import DEFAULT_RATE
 
 _VERSION: Final = 8  # Version 9 writes QoS in a form that Humble cannot read.
+_PACKAGES = ("sensor_msgs/", "geometry_msgs/")
 
 
 @contextmanager
@@ -60,6 +62,7 @@ class _Recorder:
         self._writer, self._names, self._store = writer, names, typestore()
         self._messages = Messages(self._store.types.__getitem__)
         self._count, self._selector, self._last = 0, Selector(), (0, (0, 0))
+        self._frames = FrameNames(f"{node}/")
         self._links: dict[str, Any] = {}
         self._targets = writer.add_connection(
             f"/{node}/targets", STRING, typestore=self._store, offered_qos_profiles=[_latched()]
@@ -74,9 +77,9 @@ class _Recorder:
             self._write(self._targets, stamp, self._messages.targets(self._names))
         header = self._messages.header(stamp, frame.frame_id or "camera")
         selected = self._selector.select(result, "", stamp)
-        answer = Answer(header, frame.image, result, selected, self._keypoints)
+        answer = Answer(header, frame.image, result, selected, self._keypoints, names=self._frames)
         for name, kind in OUTPUTS.items():
-            if kind in self._store.types and (message := getattr(self._messages, name)(answer)):
+            if kind.startswith(_PACKAGES) and (message := getattr(self._messages, name)(answer)):
                 if name not in self._links:  # A topic that never has a message is left out.
                     topic, store = f"/{self._node}/{name}", self._store
                     self._links[name] = self._writer.add_connection(topic, kind, typestore=store)

@@ -22,6 +22,7 @@ _DOUBTED = 1.0  # Log odds.
 _MOST_UNSURE = 3  # Detections of one search.
 _RECALLED = 8.0  # The album's log ratio, less what the search's odds lack.
 _FOREIGN = 8.0  # Log odds short of the least, past which particles are of some other model.
+_UNMISTAKABLE = 4.0  # Log odds that a mere part of the target does not reach.
 _BETTER = 2.0  # Log odds by which a search must beat the track that it overlaps.
 
 
@@ -158,7 +159,8 @@ class Tracks:
         if owner < len(seen):
             old = seen[owner]
             better = fresh.trust.latest >= old.trust.latest + _BETTER
-            if not better or old.is_visible_part(fresh.motion.size):
+            part = fresh.trust.latest < _UNMISTAKABLE and old.is_visible_part(fresh.motion.size)
+            if not better or part:
                 return
         else:
             gone = [t for t in self.all if t.unseen and t.matcher.target == fresh.matcher.target]

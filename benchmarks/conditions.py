@@ -38,11 +38,16 @@ def compressed(image: Image, quality: int) -> Image:
     return cv2.imdecode(encoded, cv2.IMREAD_UNCHANGED)
 
 
-def cover_of(outline: Floats, share: float, rng: np.random.Generator) -> Floats:
-    """A square, centred on the outline, that hides this share of its length."""
+def cover_of(outline: Floats, share: float, rng: np.random.Generator, area: float = 1) -> Floats:
+    """A square, centred on the outline, that hides this share of its length, or of its `area`."""
     ring = polygons.resample(outline, 200)
     centre = ring[rng.integers(len(ring))]
-    half = np.quantile(np.abs(ring - centre).max(axis=1), share)
+    corner = np.floor(ring.min(axis=0))
+    inside = polygons.fill(np.zeros(np.ptp(ring, axis=0).astype(int)[::-1] + 2, np.uint8), ring - corner)
+    half = min(
+        np.quantile(np.abs(points - centre).max(axis=1), most)
+        for points, most in ((ring, share), (np.argwhere(inside)[:, ::-1] + corner, area))
+    )
     return centre + half * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 
 

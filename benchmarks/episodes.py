@@ -66,11 +66,15 @@ class Cutout:
     hollow: float = 0.0
     bend: float = 0.0
 
-    def layers(self, rng: np.random.Generator, width: float, tilt: float, inside: Image) -> tuple[Floats, list]:
+    def layers(
+        self, rng: np.random.Generator, width: float, tilt: float, inside: Image
+    ) -> tuple[Floats, list]:
         """The target somewhere in a VGA frame, under its own light: its outline, and its layers."""
         middle, extent = self.outline.mean(axis=0), np.ptp(self.outline, axis=0).max()
         centre = rng.uniform(0.12, 0.88, 2) * scenes.VGA
-        pose = scenes.homography(centre, width / extent, rng.uniform(0, 360), tilt, rng.uniform(0, 180))
+        pose = scenes.homography(
+            centre, width / extent, rng.uniform(0, 360), tilt, rng.uniform(0, 180)
+        )
         pose[:, 2] -= pose[:, :2] @ middle
         picture = cv2.GaussianBlur(self.picture, (0, 0), 0.45 * max(extent / width, 1))
         # The inside of a solid object shifts against its outline as the view changes.
@@ -78,7 +82,9 @@ class Cutout:
         shifted[:, 2] += pose[:, :2] @ rng.normal(0, self.bend * extent, 2)
         colours = cv2.warpPerspective(picture, shifted, scenes.VGA, borderMode=cv2.BORDER_REPLICATE)
         shading = cv2.resize(np.float32(rng.normal(0, 0.08 + 6 * self.bend, (4, 5))), scenes.VGA)
-        colours = colours * (np.exp(shading)[..., None] * np.float32(np.exp(rng.normal(0, 0.03, 3))))
+        colours = colours * (
+            np.exp(shading)[..., None] * np.float32(np.exp(rng.normal(0, 0.03, 3)))
+        )
         ring = polygons.resample(self.outline, 240) - middle
         waves = np.sin(ring @ rng.normal(0, 5 / extent, (2, 3)) + rng.uniform(0, 7, 3))
         ring += waves @ rng.normal(0, self.bend * extent, (3, 2))
@@ -101,7 +107,10 @@ def _classes(name: str) -> Labelled:
 
 @cache
 def _tiles() -> list[Image]:
-    return list(tiled_backgrounds([picture[:, ::-1] for picture in backgrounds()[::-2]]))
+    """Half of the backgrounds, mirrored, turned and shuffled."""
+    rng = np.random.default_rng(0)
+    pictures = [np.rot90(p[:, ::-1], turns) for turns in range(4) for p in backgrounds()[1::2]]
+    return list(tiled_backgrounds([pictures[k] for k in rng.permutation(len(pictures))]))
 
 
 def _any_picture(rng: np.random.Generator, desks: bool = True) -> Image:
@@ -187,7 +196,9 @@ def _pasted(
             outlines += [outline] * (cutout is target)
     if outlines and rng.random() < 0.35:
         hidden = conditions.cover_of(outlines[0], rng.uniform(0.1, 0.32), rng)
-        layers.append((hidden, _any_picture(rng, False) if rng.random() < 0.5 else rng.uniform(0, 255, 3)))
+        layers.append(
+            (hidden, _any_picture(rng, False) if rng.random() < 0.5 else rng.uniform(0, 255, 3))
+        )
     image = scenes.render(background, layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6))
     return Shot(conditions.spoiled(image, rng) if rng.random() < 0.5 else image, outlines)
 
@@ -209,7 +220,13 @@ def made_up_episode(kind: str, seed: int) -> Episode:
             break
     target.bend = 0 if kind == "marker" or rng.random() < 0.4 else rng.uniform(0, 0.02)
     shots = (
-        _pasted(target, [make(True)], width, home if rng.random() < 0.3 else _any_picture(rng), rng)
+        _pasted(
+            target,
+            [make(True) for _ in range(1 + 2 * (kind == "marker"))],
+            width,
+            home if rng.random() < 0.3 else _any_picture(rng),
+            rng,
+        )
         for _ in range(12)
     )
     return Episode(kind, model, shots)
@@ -248,6 +265,8 @@ def desk_episode(name: str, seed: int) -> Episode:
             )
             yield Shot(conditions.spoiled(image, rng) if rng.random() < 0.3 else image, [])
 
+        yield from (Shot(_tiles()[k], []) for k in rng.choice(len(_tiles()), 10))
+
     return Episode(name, video.teach(taught), shots())
 
 
@@ -267,7 +286,10 @@ def person_episode(seed: int) -> Episode:
     taught = 5 * seed + 1
     shots = [Shot(faces.image(n), [faces.outlines[n]]) for n in range(taught + 1, taught + 5)]
     shots += [Shot(conditions.spoiled(shot.image, rng), shot.outlines) for shot in shots[:2]]
-    shots += [Shot(desk("bowl").image(rng.choice(desk("bowl").every(10, 5))), []), Shot(_tiles()[seed % 9], [])]
+    shots += [
+        Shot(desk("bowl").image(rng.choice(desk("bowl").every(10, 5))), []),
+        Shot(_tiles()[seed % 9], []),
+    ]
     return Episode("person", faces.teach(taught), iter(shots))
 
 
@@ -275,7 +297,10 @@ def protocol_episode(name: str, kind: str) -> Episode:
     """The frames of Find, or of one of the two sets for false alarms. Nothing is fitted on these."""
     video, other = desk(name), scene_without(name)
     shots = {
-        "find": (Shot(video.image(n), [video.outlines[n]], partial(video.ignores, number=n)) for n in video.every(10)),
+        "find": (
+            Shot(video.image(n), [video.outlines[n]], partial(video.ignores, number=n))
+            for n in video.every(10)
+        ),
         "tiles": (Shot(frame, []) for frame in tiled_backgrounds(backgrounds())),
         "video": (Shot(other.image(n), []) for n in other.every(10)),
     }
@@ -284,7 +309,7 @@ def protocol_episode(name: str, kind: str) -> Episode:
 
 def plan() -> list[Callable[[], Episode]]:
     """A maker of each episode that the weights are fitted on."""
-    kinds = {"flat": 50, "textured": 35, "marker": 15, "motorbike": 10, "vessel": 35, "opening": 25}
+    kinds = {"flat": 50, "textured": 35, "marker": 24, "motorbike": 10, "vessel": 35, "opening": 25}
     return (
         [partial(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(7)]
         + [partial(made_up_episode, kind, n) for kind, count in kinds.items() for n in range(count)]

@@ -74,7 +74,7 @@ def crowd(part: scenes.Part, finder: Finder, rng: np.random.Generator) -> tuple[
     for outline in outlines:
         layers += [
             (outline, part.colour),
-            (cover_of(outline, rng.uniform(0, 0.3), rng), enlarged_background(rng)),
+            (cover_of(outline, rng.uniform(0, 0.3), rng, area=0.3), enlarged_background(rng)),
         ]
     result = finder.find(scenes.render(enlarged_background(rng), layers, rng))
     hits = np.array(

@@ -96,7 +96,9 @@ def _best_arc(values: cy.p_float, eighths: cy.Py_ssize_t, sign: cy.float) -> cy.
 @cy.cfunc
 @cy.nogil
 @cy.exceptval(check=False)
-def _edges(line: cy.p_float, spacing: cy.float, taught: cy.p_float, edge: cy.p_float, out: cy.p_float) -> cy.void:
+def _edges(
+    line: cy.p_float, spacing: cy.float, taught: cy.p_float, edge: cy.p_float, out: cy.p_float
+) -> cy.void:
     """Fifteen features of the edges alone. `edge` gets how surely each line has its edge."""
     miss: cy.float[65]
     strength: cy.float[65]
@@ -218,7 +220,9 @@ def _zone(
 @cy.cfunc
 @cy.nogil
 @cy.exceptval(check=False)
-def _contrast(c: cy.p_float, t: cy.p_float, first: cy.Py_ssize_t, second: cy.Py_ssize_t, out: cy.p_float) -> cy.void:
+def _contrast(
+    c: cy.p_float, t: cy.p_float, first: cy.Py_ssize_t, second: cy.Py_ssize_t, out: cy.p_float
+) -> cy.void:
     """Four features of the step in lightness from one ring to another."""
     steps: cy.float[65]
     sums: cy.float[5]
@@ -243,7 +247,9 @@ def _contrast(c: cy.p_float, t: cy.p_float, first: cy.Py_ssize_t, second: cy.Py_
 @cy.cfunc
 @cy.nogil
 @cy.exceptval(check=False)
-def _joint(edge: cy.p_float, like: cy.p_float, rare: cy.p_float, seen: cy.float, out: cy.p_float) -> cy.void:
+def _joint(
+    edge: cy.p_float, like: cy.p_float, rare: cy.p_float, seen: cy.float, out: cy.p_float
+) -> cy.void:
     """Four features of lines that have both their edge and the right colour beside it."""
     both: cy.float[64]
     inner: cy.float = 0

@@ -174,7 +174,7 @@ class _Fitter:
         memset(self.clutter, 0, 4 * count)
         for k in range(1, 2 * reach + 2):
             out: cy.float = k - reach - 1
-            window: cy.float = 1 - self.bounds[10] * out * out / ((reach + 1) * (reach + 1))
+            window: cy.float = 1 - 0.5 * out * out / ((reach + 1) * (reach + 1))
             for i in range(count):
                 before: cy.float = self.along[128 * (k - 1) + i]
                 here: cy.float = self.along[128 * k + i]
@@ -202,7 +202,7 @@ class _Fitter:
         # The square of the mean root is a typical miss that outliers barely move.
         self.noise = (1.5 * spread * spread / (total * total) + 0.02) * spacing
         for i in range(count):
-            miss = self.offset[i] / (self.bounds[11] * self.noise)
+            miss = self.offset[i] / (3 * self.noise)
             self.weight[i] /= 1 + miss * miss
         return 2 * support / (seen + count)
 
@@ -216,9 +216,13 @@ class _Fitter:
         shrink: cy.float = 1.0 / (1 << self.octave)
         i: cy.Py_ssize_t
         for i in range(self.count):
-            column: cy.int = cy.cast(cy.int, (self.x[i] + self.offset[i] * self.nx[i] + 0.5) * shrink)
+            column: cy.int = cy.cast(
+                cy.int, (self.x[i] + self.offset[i] * self.nx[i] + 0.5) * shrink
+            )
             row: cy.int = cy.cast(cy.int, (self.y[i] + self.offset[i] * self.ny[i] + 0.5) * shrink)
-            at: cy.Py_ssize_t = min(max(row, 0), height - 1) * width + min(max(column, 0), width - 1)
+            at: cy.Py_ssize_t = min(max(row, 0), height - 1) * width + min(
+                max(column, 0), width - 1
+            )
             pair: cy.p_short = self.gradients + 2 * (self.table[3 * self.octave] + at)
             across: cy.float = pair[0] * self.nx[i] + pair[1] * self.ny[i]
             out[i] = 2 * across * across / (pair[0] * pair[0] + pair[1] * pair[1] + 1) - 1

@@ -105,10 +105,14 @@ class Appearance:
         colours = np.empty((len(shapes), 4, POINTS), np.float32)
         frame = pyramid.pixels, pyramid.table, pyramid.channels
         _kernel.sample(*frame, self._rings, shapes, sizes, _RING_PIXEL, colours)
-        _kernel.sample(*frame, self._interior, shapes, sizes, _INTERIOR_PIXEL, colours[..., -INTERIOR:])
+        _kernel.sample(
+            *frame, self._interior, shapes, sizes, _INTERIOR_PIXEL, colours[..., -INTERIOR:]
+        )
         return colours
 
-    def turn_odds(self, pyramid: Pyramid, shapes: Floats, sizes: Floats, context: bool = False) -> Floats:
+    def turn_odds(
+        self, pyramid: Pyramid, shapes: Floats, sizes: Floats, context: bool = False
+    ) -> Floats:
         """(N, S) the log odds of each shape under each symmetry, up to a constant for each shape.
 
         context: whether the surroundings count too. They make a better guess, but prove nothing.

@@ -10,11 +10,10 @@ from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.geometry.spline import Outline
 from contour_localiser.stored import Stored
-from contour_localiser.tune import T
 
 MAX_FINE, MAX_COARSE = 3000, 500
 _DRAWS = 4000
-_FINE_GAP, _COARSE_GAP = T("fgap", 0.085), T("cgap", 0.14)  # Root-mean-square distance, in sizes.
+_FINE_GAP, _COARSE_GAP = 0.085, 0.14  # Root-mean-square distance, in sizes.
 _SLIDE = 0.03  # How much moving along the outline counts, against moving across it.
 
 

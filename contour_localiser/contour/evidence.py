@@ -33,8 +33,16 @@ FEATURES = (
     *_EDGES.split(),
     "-gain",
     "-cast",
-    *(f"{name}/{zone}" for zone in ("in", "deep", "out", "far", "interior") for name in _ZONE.split()),
-    *(f"{name}/{pair}" for pair in ("in-out", "in-deep", "deep-far", "out-far") for name in _CONTRAST.split()),
+    *(
+        f"{name}/{zone}"
+        for zone in ("in", "deep", "out", "far", "interior")
+        for name in _ZONE.split()
+    ),
+    *(
+        f"{name}/{pair}"
+        for pair in ("in-out", "in-deep", "deep-far", "out-far")
+        for name in _CONTRAST.split()
+    ),
     *("+edge_and_inside", "+edge_and_outside", "+edge_against_chance", "+matching_arc"),
     *("+size", "-noise", "-lean", "~coloured", "~taught_edges", "+intricacy"),
 )
@@ -64,7 +72,8 @@ class Network:
 
 
 @cache
-def _fitted() -> tuple[Network, list[float]]:
+def fitted() -> tuple[Network, list[float]]:
+    """The shipped network, and the slope and intercept that calibrate it."""
     stored = json.loads(WEIGHTS.read_text())
     layers = {name: np.array(values, np.float32) for name, values in stored["network"].items()}
     return Network(**layers), stored["calibration"]
@@ -75,7 +84,7 @@ def log_odds(discriminant: str, scores: Floats) -> Floats:
 
     The paper's discriminants keep the paper's reading, even odds at D = 1, which is overconfident.
     """
-    slope, intercept = _fitted()[1] if discriminant == "marked" else (1, 0)
+    slope, intercept = fitted()[1] if discriminant == "marked" else (1, 0)
     return slope * scores + intercept
 
 
@@ -105,11 +114,18 @@ class Evidence:
         features = np.empty((len(fit), len(FEATURES)), np.float32)
         features[:, -3:] = coloured, *self._constants
         _kernel.features(
-            np.ascontiguousarray(fit.lines), fit.summaries, fit.shapes, self._radius, tones, taught,
-            self._edges, chance, features,
+            np.ascontiguousarray(fit.lines),
+            fit.summaries,
+            fit.shapes,
+            self._radius,
+            tones,
+            taught,
+            self._edges,
+            chance,
+            features,
         )
         return features
 
     def log_discriminants(self, pyramid: Pyramid, fit: Fit) -> Floats:
         """(N,) log D."""
-        return _fitted()[0](self.features(pyramid, fit))
+        return fitted()[0](self.features(pyramid, fit))

@@ -13,7 +13,6 @@ from contour_localiser.geometry.prior import Box, Prior
 from contour_localiser.geometry.shapes import RIGID, Floats, assemble
 from contour_localiser.settings import PriorSettings
 from contour_localiser.kernels import load_kernel
-from contour_localiser.tune import T
 
 _kernel = load_kernel("contour._fit_kernel")
 
@@ -46,15 +45,15 @@ class Schedule:
     def __init__(self, lines: int, *steps: Step) -> None:
         self.lines = lines
         self.steps = np.array(steps, np.float32)
-        if not 0 < lines <= LINES or not all(0 < step.reach <= MAX_REACH and step.size >= 1 for step in steps):
-            raise InputError(f"a step needs a size, and a reach from 1 to {MAX_REACH}: {steps}")
+        fine = all(0 < step.reach <= MAX_REACH and step.size >= 1 and step.free >= 0 for step in steps)
+        if not (steps and fine and 0 < lines <= LINES):
+            raise InputError(f"a schedule has up to {LINES} lines and a reach up to {MAX_REACH}")
 
 
 LOOK = Step(48, 5, 0)  # What the evidence is weighed on, with 64 lines.
-ROUGH = Schedule(
-    32, Step(T("r0", 20.0), T("k0", 3), 6), Step(T("r1", 24.0), 3, 6), Step(T("r2", 28.0), 2, 6)
-)
-CLOSE = Schedule(64, Step(T("c0", 40.0), 4), Step(T("c1", 48.0), 3), Step(T("c1", 48.0), 2), LOOK)
+ROUGH = Schedule(32, Step(20, 3, 6), Step(24, 3, 6), Step(28, 2, 6))
+CLOSE = Schedule(64, Step(40, 4), Step(48, 3), Step(48, 2), LOOK)
+RETRY = Schedule(64, Step(20, 4, 6), Step(24, 4), Step(32, 4), Step(40, 3), Step(48, 2), LOOK)
 NESTED = Schedule(64, Step(48, 2), Step(48, 2), LOOK)
 EXACT = Schedule(
     128, *[Step(100, 3, smooth=True)] + [Step(150, 2, free, smooth=True) for free in (16, 16, 0)]
@@ -111,7 +110,9 @@ class Fit:
 
 def look_at(template: Template, picture: Pyramid, centre: Floats, schedule: Schedule) -> Fit:
     """Measure the lines of an outline that lies unchanged at `centre` of a picture."""
-    fitter = Fitter(template, Prior(PriorSettings(), picture.size), picture.size, (-1e6, -1e6, 1e6, 1e6))
+    fitter = Fitter(
+        template, Prior(PriorSettings(), picture.size), picture.size, (-1e6, -1e6, 1e6, 1e6)
+    )
     return fitter.fit(picture, assemble(centre[None], [1], [0], [0]), schedule, lines=True)
 
 
@@ -129,7 +130,7 @@ class Fitter:
         spreads += list(template.mode_spreads)
         moments = template.outline.moments
         rows = (
-            [*box, low, high, middle, half, prior.max_skew, 0, T("window", 0.5), T("cauchy", 3.0)],
+            [*box, low, high, middle, half, prior.max_skew],
             np.maximum(spreads, _PINNED),
             [*moments.flat[[0, 1, 3]], math.sqrt(np.linalg.det(moments)), template.outline.radius],
         )
@@ -154,6 +155,8 @@ class Fitter:
         own = self.template.lines(schedule.lines)
         if points is not None and points.shape != own.shape:
             raise InputError(f"points must have shape {own.shape}, got {points.shape}")
+        if min(pyramid.size) < 2:
+            raise InputError(f"no outline fits in an image of size {pyramid.size}")
         count = len(shapes)
         fit = Fit(
             np.zeros((count, self.length), np.float32),

@@ -3,14 +3,10 @@
 import numpy as np
 
 from contour_localiser.geometry.shapes import Floats
-from contour_localiser.tune import T
 
 BINS = 512  # Brightness, redness and blueness, in eight steps each.
 # (Share, spread of log brightness, spread of hue in steps): the same light, and quite another.
-_LIGHTS = (
-    (T("pl0", 0.6), T("pl1", 0.25), T("pl2", 0.45)),
-    (1 - T("pl0", 0.6), T("pl3", 0.7), T("pl4", 1.1)),
-)
+_LIGHTS = ((0.6, 0.25, 0.45), (0.4, 0.7, 1.1))
 
 
 def hue_steps() -> np.ndarray:

@@ -8,12 +8,11 @@ from numpy.typing import NDArray
 from contour_localiser.contour.fitting import MAX_PARAMETERS, Fit
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
-from contour_localiser.tune import T
 
 _kernel = load_kernel("contour._posterior_kernel")
 
-# Neighbouring lines see the same pixels, so each counts as this share of a measurement.
-_POWER = T("ppower", 0.2)
+# What an independent line counts for, set so that credible regions hold on rendered scenes.
+_WORTH = 1.75
 _WIDENING = 1.1
 
 
@@ -43,7 +42,7 @@ def draw(fit: Fit, modes: NDArray[np.intp], seed: int) -> tuple[Floats, Floats]:
         fit.summaries[:, 3],
         modes,
         normals,
-        _POWER,
+        _WORTH,
         _WIDENING,
         drawn,
         log_ratios,

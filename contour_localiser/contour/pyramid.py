@@ -8,7 +8,6 @@ import numpy as np
 
 from contour_localiser.images import Image
 from contour_localiser.kernels import load_kernel
-from contour_localiser.tune import T
 
 _kernel = load_kernel("contour._pyramid_kernel")
 
@@ -17,7 +16,7 @@ Runner = Callable[[Iterable[Job]], list[Any]]
 
 _NO_EDGES = np.zeros((0, 1), np.int32)
 _BAND = 100_000  # Pixels in one job.
-_LEAST_CONTRAST, _LIGHT_GAIN, _QUIET_GAIN = T("lc", 6.0), T("lg", 0.3), T("qg", 1.0)
+_LEAST_CONTRAST, _LIGHT_GAIN, _QUIET_GAIN = 6.0, 0.3, 1.0
 
 
 def run_in_turn(jobs: Iterable[Job]) -> list[Any]:
@@ -49,7 +48,9 @@ class Pyramid:
         thinned edge pixels, as x << 8 | strength << 4 | orientation in sixteenths of a half turn.
     """
 
-    def __init__(self, size: tuple[int, int], finest: int = 0, finest_edges: int = 99, octaves: int = 99) -> None:
+    def __init__(
+        self, size: tuple[int, int], finest: int = 0, finest_edges: int = 99, octaves: int = 99
+    ) -> None:
         self.size = size
         self.count = min(max(min(size).bit_length() - 3, 1), octaves)
         sizes = [(size[0] >> octave, size[1] >> octave) for octave in range(self.count)]

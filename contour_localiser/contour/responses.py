@@ -8,17 +8,16 @@ from contour_localiser.contour import palette
 from contour_localiser.contour.appearance import Appearance
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.kernels import load_kernel
-from contour_localiser.tune import T
 
 _kernel = load_kernel("contour._response_kernel")
 
 ORIENTATIONS = 8
 INSIDE = ORIENTATIONS  # The map after those of the orientations.
 _STEPS = palette.brightness_steps(), palette.hue_steps()
-_LEAST_CELL = T("leastcell", 2.7)  # Pixels of the octave whose edges fill a cell.
-_FULL = T("full", 100.0)  # The spread votes that give a full response where edges are sparse.
-_CROWDED = T("half", 600.0)  # The density of votes that halves the response.
-_BEYOND = T("padv", 0.25)  # The response outside the frame, as a share of a full one.
+_LEAST_CELL = 2.7  # Pixels of the octave whose edges fill a cell.
+_FULL = 100.0  # The spread votes that give a full response where edges are sparse.
+_CROWDED = 600.0  # The density of votes that halves the response.
+_BEYOND = 0.25  # The response outside the frame, as a share of a full one.
 OVERRUN = 512  # Cells past the end of the maps that a scan may read.
 
 
@@ -36,8 +35,8 @@ def _votes(cell: float) -> np.ndarray:
     """For each edge code, its eight votes as one word. An edge across a cell adds up to 48."""
     code = np.arange(256)[:, None]
     turn = ((code & 15) - 2 * np.arange(ORIENTATIONS) + 8) % 16 - 8
-    agreement = np.clip(T("ow", 1.35) - np.abs(turn) / T("os", 2.6), 0, 1)
-    strength = np.clip(((code >> 4) - 3) / T("ss", 12.0), 0, 1)
+    agreement = np.clip(1.35 - np.abs(turn) / 2.6, 0, 1)
+    strength = np.clip(((code >> 4) - 3) / 12.0, 0, 1)
     votes = np.rint(48 / cell * strength * agreement).astype(np.uint8)
     return np.ascontiguousarray(votes).view(np.uint64).ravel()
 
@@ -86,7 +85,7 @@ class Level:
             [[65536 * value * k / _FULL, _CROWDED / k, value] for k, value in enumerate(most, 1)],
             np.float32,
         )
-        self._colour_octave = min(int(math.log2(self.cell * T("co", 1.0))), pyramid.count - 1)
+        self._colour_octave = min(int(math.log2(self.cell)), pyramid.count - 1)
         step = 2 * self.cell / 2**self._colour_octave
         self._places = [
             np.minimum((np.arange(cells) + 0.5) * step, side - 1).astype(np.int32)

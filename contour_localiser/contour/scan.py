@@ -11,21 +11,21 @@ from contour_localiser.geometry.prior import Box
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.geometry.spline import Outline
 from contour_localiser.kernels import load_kernel
-from contour_localiser.tune import T
 
 _kernel = load_kernel("contour._scan_kernel")
 
-SIZE = T("size", 7.5)  # Of an outline, in the cells of its level.
+SIZE = 7.5  # Of an outline, in the cells of its level.
 _STEPS = 2 ** np.array([-1 / 8, 1 / 8])  # The two sizes that each level tries.
-_FINE_POINTS, _COARSE_POINTS = T("fp", 24), T("cp", 16)
-_FINE_INSIDE, _COARSE_INSIDE = T("fi", 12), T("ci", 8)
-_USUAL_FINEST = T("finest", 3)
-_GROUPS = T("groups", 4)
-_MOST_CHILDREN = T("kids", 32)
+_FINE_POINTS, _COARSE_POINTS = 24, 16
+_FINE_INSIDE, _COARSE_INSIDE = 12, 8
+_USUAL_FINEST = 3  # The level where an outline is 21 px in size.
+_GROUPS = 4  # A cell can lead to this many coarse shapes.
+_MOST_CHILDREN = 32
+_END = -(2**31)  # Marks the end of a fine shape's offsets.
 _LEAST = 40  # Of 255: no coarse score below this is followed.
 MOST = 255 // (_FINE_POINTS + _FINE_INSIDE), 255 // (_COARSE_POINTS + _COARSE_INSIDE)
-_CROWD = T("crowd", 4)
-_LEADS, _PROPOSALS = T("leads", 600), T("props", 40)  # For a level of 10,000 cells.
+_CROWD = 4  # Proposals at one place.
+_LEADS, _PROPOSALS = 600, 46  # For a level of 10,000 cells.
 
 
 class Stencils:
@@ -92,9 +92,7 @@ class Scan:
         self._fine_origin = fine.flat[2 * (top * fine.stride + left) :]
         self._corner = np.float32([2 * left + 0.5, 2 * top + 0.5]) * level.cell - 0.5
 
-        parents = np.repeat(stencils.cover.parents[:, : T("parents", 2)], len(_STEPS), axis=0)[
-            wanted
-        ]
+        parents = np.repeat(stencils.cover.parents, len(_STEPS), axis=0)[wanted]
         used = np.unique(parents)
         kinship = 2 * (parents[:, 0] == used[:, None]) + (parents[:, -1] == used[:, None])
         counts = np.minimum(np.count_nonzero(kinship, axis=1), _MOST_CHILDREN)
@@ -102,7 +100,7 @@ class Scan:
         self._children = np.column_stack([counts, members]).astype(np.int32)
         self._coarse = coarse.offsets(stencils.coarse[used])
         self._fine = np.pad(
-            fine.offsets(stencils.fine[wanted]), ((0, 0), (0, 1)), constant_values=-(2**31)
+            fine.offsets(stencils.fine[wanted]), ((0, 0), (0, 1)), constant_values=_END
         )
         self._shapes = np.zeros((wanted.sum(), shape_space.RIGID), np.float32)
         self._shapes[:, 2:6] = stencils.maps[wanted].reshape(-1, 4) * level.cell
@@ -110,7 +108,7 @@ class Scan:
         # Effort follows the number of places: slowly up to a VGA frame's, and then in proportion.
         places = 4 * width * height / 10_000
         frames = max(4 * width * height * level.cell**2 / (640 * 480), 1)
-        effort = frames * (places / frames) ** T("power", 0.3) * math.sqrt(wanted.mean())
+        effort = frames * (places / frames) ** 0.3 * math.sqrt(wanted.mean())
         layout = (min(_GROUPS, len(used)), ((height - 1) * coarse.stride + width + 31) // 32 * 32)
         self._scores, self._winners = np.empty((2, *layout), np.uint8)
         self._leads = np.empty((math.ceil(_LEADS * effort), 4), np.int32)
@@ -119,7 +117,7 @@ class Scan:
         self._chosen = np.empty((math.ceil(_PROPOSALS * effort) + 2, 4), np.int32)
 
     def propose(self) -> tuple[Floats, Floats]:
-        """(N, 8) promising shapes in the level's present maps, and their scores from 0 to 1."""
+        """(N, 8) promising shapes in the level's present maps, and their scores out of 255."""
         level, scores = self._level, (self._scores, self._winners)
         _kernel.scan_everywhere(self._coarse_origin, self._coarse, *scores)
         count = _kernel.pick_leads(*scores, level.coarse.stride, *self._size, _LEAST, self._leads)
@@ -127,9 +125,8 @@ class Scan:
         _kernel.follow_leads(
             self._fine_origin, level.fine.stride, self._fine, self._children, leads
         )
-        chosen = self._chosen[
-            : _kernel.choose(leads, self._order, self._crowd, _CROWD, self._chosen)
-        ]
+        count = _kernel.choose(leads, self._order, self._crowd, _CROWD, self._chosen)
+        chosen = self._chosen[:count]
         shapes = self._shapes[chosen[:, 2]]
         shapes[:, :2] = chosen[:, :2] * level.cell + self._corner
-        return shapes, chosen[:, 3] / 255
+        return shapes, chosen[:, 3]

@@ -15,13 +15,12 @@ from contour_localiser.contour.fitting import (
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.template import LINES
 from contour_localiser.geometry.shapes import Floats
-from contour_localiser.tune import T
 
-_WIDE = Schedule(LINES, Step(T("snaps", 64), T("snapk", 6), 0))
-_RUN = T("snaprun", 3)  # Lines on each side that must agree.
+_WIDE = Schedule(LINES, Step(64, 6, 0))
+_RUN = 3  # Lines on each side that must agree.
 _NEIGHBOURS = (np.arange(LINES)[:, None] + np.arange(-_RUN, _RUN + 1)) % LINES
-_CLEAR = T("snapc", 0.4)  # The least strength of an edge that is followed.
-_RIGID = T("rigid", 0.35)  # A fit whose edges are this near, in samples, is left as it is.
+_CLEAR = 0.4  # The least strength of an edge that is followed.
+_RIGID = 0.35  # A fit whose edges are this near, in samples, is left as it is.
 
 
 def edge_moves(fitter: Fitter, pyramid: Pyramid, fit: Fit) -> Floats:
@@ -30,7 +29,7 @@ def edge_moves(fitter: Fitter, pyramid: Pyramid, fit: Fit) -> Floats:
     if not freedom.any():
         return np.zeros((len(fit), 2, LINES))
     wide = fitter.fit(pyramid, fit.shapes, _WIDE, lines=True).lines
-    near = fit.lines[:, STRENGTH] > np.maximum(_CLEAR, T("snapn", 0.7) * wide[:, STRENGTH])
+    near = fit.lines[:, STRENGTH] > np.maximum(_CLEAR, 0.7 * wide[:, STRENGTH])
     offsets = np.where(near, fit.lines[:, OFFSET], wide[:, OFFSET] * (wide[:, STRENGTH] > _CLEAR))
     smooth = np.sort(offsets[:, _NEIGHBOURS], axis=-1)[..., _RUN - 1 : _RUN + 2].mean(axis=-1)
     return fit.lines[:, [NORMAL_X, NORMAL_Y]] * (freedom[:, None] * smooth)[:, None]

@@ -15,7 +15,7 @@ from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
 
 _NESTS = np.array([0.92, 1.08, 1.16])[:, None, None] * np.eye(2)
-_WORTH_NESTING = -2.0  # Log odds.
+_WORTH_RETRYING = -3.0  # Log odds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Matcher:
         return self.model.prior.log_density(shapes, self.size) - self._peak
 
     def turn_odds(self, pyramid: Pyramid, fit: Fit, context: bool = False) -> Floats:
-        """(N, S) log D of each shape under each symmetry, up to a constant; -inf outside the prior."""
+        """(N, S) log D of each shape under each symmetry, less a constant; -inf off the prior."""
         if len(self.template.symmetries) == 1:
             return np.zeros((len(fit), 1))
         odds = self.view.appearance.turn_odds(pyramid, fit.shapes, fit.sizes, context)
@@ -102,15 +102,22 @@ class Matcher:
         return Candidates(self, fit, log_d, log_odds)
 
     def with_nested(self, pyramid: Pyramid, candidates: Candidates) -> Candidates:
-        """Add the fits that start just inside and outside the best few.
+        """Add second tries at the best few: with a longer reach, and from just inside and outside.
 
         A rim has two edges, and a fit finds the stronger, which may not be the taught one.
         """
         order = np.argsort(-candidates.log_odds)
-        order = order[: max(np.count_nonzero(candidates.log_odds > _WORTH_NESTING), 2)]
+        order = order[: max(np.count_nonzero(candidates.log_odds > _WORTH_RETRYING), 2)]
         best = best_distinct(candidates.fit, order, self.template, 0.15, len(order))
         shapes = compose(candidates.fit.shapes[best, None], _NESTS).reshape(-1, self.fitter.length)
-        return Candidates.join([candidates, self.judge(pyramid, shapes, fitting.NESTED)])
+        fits = [
+            self.fitter.fit(pyramid, starts, schedule, lines=True)
+            for starts, schedule in (
+                (shapes, fitting.NESTED),
+                (candidates.fit.shapes[best], fitting.RETRY),
+            )
+        ]
+        return Candidates.join([candidates, self.weigh(pyramid, Fit.join(fits))])
 
     def outlines(self, fit: Fit) -> Floats:
         """(N, P, 2) the outline's points under each shape."""

@@ -16,10 +16,11 @@ from contour_localiser.finder.matcher import Candidates, Matcher
 from contour_localiser.images import Image
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
-from contour_localiser.tune import T
 
-_SHORTLIST = T("short", 40)
-_SAME = T("same", 0.08)  # Shapes this close, in sizes, are one candidate.
+_SHORTLIST = 48
+_CROWDED = 8  # Likely targets in a batch, repeats included.
+_SCAN_WEIGHT = np.float32(0.6 / 255)
+_SAME = 0.08  # Shapes this close, in sizes, are one candidate.
 _EXACT_SIZE = 150  # px: an outline is never measured at a finer octave than makes it this size.
 
 
@@ -69,13 +70,25 @@ class Search:
         if self._settings.search == "sampling":
             return run(partial(self._sample, matcher) for matcher in self.matchers)
         scanned = run(partial(self._scan, *level) for level in self._levels)
-        return run(
-            partial(self._judge, matcher, Fit.join(fits))
+        ranked = {
+            matcher: _ranked(matcher, fits)
             for index, matcher in enumerate(self.matchers)
             if (fits := [fits[index] for fits in scanned if index in fits])
+        }
+        # Threads that have no model of their own share a shortlist.
+        step = -(-_SHORTLIST // max(self._settings.threads // max(len(ranked), 1), 1))
+        judged = run(
+            partial(self._judge, matcher, rough[start : min(start + step, _SHORTLIST)])
+            for matcher, rough in ranked.items()
+            for start in range(0, _SHORTLIST, step)
+        )
+        return run(
+            partial(self._finish, [part for part in judged if part.matcher is matcher], rough)
+            for matcher, rough in ranked.items()
         )
 
     def _scan(self, level: Level, scans: dict[int, Scan]) -> dict[int, Fit]:
+        """Each model's rough fits on one level, with a part of the scan's score in their support."""
         if not hasattr(self._local, "scratch"):
             self._local.scratch = np.empty(self._levels[0][0].scratch_size, np.uint64)
         level.fill(self._local.scratch)
@@ -85,20 +98,21 @@ class Search:
             level.project(matcher.view.appearance)
             shapes, scores = scan.propose()
             fits[index] = matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH)
-            fits[index].summaries[:, 0] += T("sw", 0.6) * scores
+            fits[index].support[:] += _SCAN_WEIGHT * scores
         return fits
 
     def _judge(self, matcher: Matcher, rough: Fit) -> Candidates:
-        """Judge the best rough fits, in batches for as long as each brings a likely target."""
-        order = best_distinct(
-            rough, np.argsort(-rough.support), matcher.template, _SAME, len(rough)
-        )
-        batches: list[Candidates] = []
-        for start in range(0, max(len(order), 1), _SHORTLIST):
-            shapes = matcher.orient(self.pyramid, rough[order[start : start + _SHORTLIST]])
-            batches.append(matcher.judge(self.pyramid, shapes))
-            if np.count_nonzero(batches[-1].log_odds[_SHORTLIST // 2 :] > 0) < 2:
+        return matcher.judge(self.pyramid, matcher.orient(self.pyramid, rough))
+
+    def _finish(self, judged: list[Candidates], rough: Fit) -> Candidates:
+        """Judge further batches for as long as the last one was crowded with likely targets."""
+        matcher, last = judged[0].matcher, Candidates.join(judged)
+        batches = [last]
+        for start in range(_SHORTLIST, len(rough), _SHORTLIST):
+            if np.count_nonzero(last.log_odds > 0) < _CROWDED:
                 break
+            last = self._judge(matcher, rough[start : start + _SHORTLIST])
+            batches.append(last)
         return matcher.with_nested(self.pyramid, Candidates.join(batches))
 
     def _sample(self, matcher: Matcher) -> Candidates:
@@ -109,3 +123,10 @@ class Search:
         return matcher.judge(
             self.pyramid, matcher.fitter.fit(self.pyramid, shapes, fitting.ROUGH).shapes
         )
+
+
+def _ranked(matcher: Matcher, fits: list[Fit]) -> Fit:
+    """The rough fits of all levels, best first and without repeats."""
+    rough = Fit.join(fits)
+    order = np.argsort(-rough.support, kind="stable")
+    return rough[best_distinct(rough, order, matcher.template, _SAME, len(rough))]

@@ -48,10 +48,13 @@ def transform(shapes: Floats, points: Floats, modes: Floats | None = None) -> Fl
 
 def compose(shapes: Floats, inner: Floats) -> Floats:
     """The shapes that first map the outline by the (..., 2, 2) matrices `inner`."""
-    linear = linear_part(shapes) @ inner
-    composed = np.array(np.broadcast_to(shapes, (*linear.shape[:-2], shapes.shape[-1])))
-    composed[..., 2:6] = linear.reshape(*linear.shape[:-2], 4)
-    composed[..., 6:8] = (shapes[..., None, 6:8] @ inner)[..., 0, :]
+    # The rows of A and p are three row vectors. Written out, this is far quicker than matmul.
+    first, second = shapes[..., 2:8:2], shapes[..., 3:8:2]
+    left = first * inner[..., 0, :1] + second * inner[..., 1, :1]
+    composed = np.empty((*left.shape[:-1], shapes.shape[-1]), shapes.dtype)
+    composed[...] = shapes
+    composed[..., 2:8:2] = left
+    composed[..., 3:8:2] = first * inner[..., 0, 1:] + second * inner[..., 1, 1:]
     return composed
 
 

@@ -21,13 +21,13 @@ from contour_localiser.model.model import Model, check_name
 from contour_localiser.model.segmentation import outline_in_box, outline_of_mask
 from contour_localiser.model.view import LEAST_SIDE, View
 from contour_localiser.settings import PriorSettings
-from contour_localiser.tune import T
 
 _LOOKS = [
     fitting.Schedule(LINES, fitting.Step(size, reach, 0, smooth=True))
-    for size, reach in ((T("l0", 48), T("lk", 5)), (150, 2))
+    for size, reach in ((48, 5), (150, 2))
 ]
 _RUN = 4  # Lines on each side that must agree on an offset.
+_DEAD_ZONE = 0.3  # px
 _MARGIN = 0.5  # Of the stored picture around the outline, in radii.
 
 
@@ -104,5 +104,5 @@ def _on_edges(template: Template, picture: Image, centre: Floats) -> tuple[Templ
         offsets = np.median([np.roll(found, shift) for shift in range(-_RUN, _RUN + 1)], axis=0)
         template = replace(template, offsets=offsets)
     # The dead zone keeps noise off an outline that was accurate.
-    offsets = offsets * np.clip(np.abs(offsets) / T("dead", 0.3) - 1, 0, 1)
+    offsets = offsets * np.clip(np.abs(offsets) / _DEAD_ZONE - 1, 0, 1)
     return replace(template, offsets=offsets), float(clear.mean())

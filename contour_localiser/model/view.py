@@ -18,6 +18,7 @@ from contour_localiser.images import MAX_SIDE, Image
 from contour_localiser.stored import Stored
 
 LEAST_SIDE = 8  # px, of the picture.
+_SCAN_CLEARANCE = 0.25  # Radii between the outline and the points where the scan looks at colour.
 _LONGEST = 50  # Of an outline in the cover, in its sizes.
 
 
@@ -51,26 +52,24 @@ class View(Stored):
 
     @cached_property
     def stencils(self) -> Stencils:
-        return Stencils(self.outline, self.cover, interior_points(self.template, 0.25))
+        return Stencils(self.outline, self.cover, interior_points(self.template, _SCAN_CLEARANCE))
 
     @cached_property
     def appearance(self) -> Appearance:
-        return Appearance(self.template, self._pyramid, self.centre)
+        return Appearance(self.template, Pyramid.of(self.picture), self.centre)
 
     @cached_property
     def evidence(self) -> Evidence:
         look = fitting.Schedule(64, fitting.LOOK)
-        taught = fitting.look_at(self.template, self._pyramid, self.centre, look)
+        taught = fitting.look_at(self.template, Pyramid.of(self.picture), self.centre, look)
         misses = taught.lines[0, fitting.OFFSET] / taught.spacings[0]
-        return Evidence(self.template, self.appearance, taught.lines[0, fitting.STRENGTH] / (1 + misses**2))
-
-    @cached_property
-    def _pyramid(self) -> Pyramid:
-        return Pyramid.of(self.picture)
+        return Evidence(
+            self.template, self.appearance, taught.lines[0, fitting.STRENGTH] / (1 + misses**2)
+        )
 
     @cached_property
     def interior_rates(self) -> Floats:
         """The paper's interior model: a Poisson rate for each of 64 lines."""
         lines = self.template.lines(64)[:4] + np.r_[self.centre, 0, 0][:, None]
-        features = discriminant.detect_features(self._pyramid, lines[None])
+        features = discriminant.detect_features(Pyramid.of(self.picture), lines[None])
         return discriminant.interior_rates(features)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from contour_localiser.contour.overlap import owners
 from contour_localiser.contour.pyramid import Pyramid
-from contour_localiser.contour.responses import ResponseMaps
+from contour_localiser.contour.responses import Level
 from contour_localiser.evaluation.metrics import iou
 from contour_localiser.geometry import polygons
 from contour_localiser.kernels import load_kernel
@@ -51,13 +51,15 @@ def test_response_peaks_at_the_edge_and_its_orientation(orientation):
         np.random.default_rng(0),
         noise=0,
     )
-    maps = ResponseMaps(Pyramid((128, 128), 0, 0).fill(image), 0, 4.0, 0, 10)
-    maps.fill()
-    at_edge = maps.maps[:, 16, 16]
-    assert at_edge[orientation] == at_edge.max() >= 8
-    assert at_edge[(orientation + 4) % 8] == 0
-    away = (16 + 4 * across / 200).round().astype(int)
-    assert not maps.maps[:, away[1], away[0]].any()
+    level = Level(Pyramid((128, 128), 0, 0).fill(image), 4, 10, (10, 10))
+    level.fill(np.empty(level.scratch_size, np.uint64))
+    away = (16 + 6 * across / 200).round().astype(int)
+    for maps, shrink in ((level.fine.planes & 255, 1), (level.coarse.planes, 2)):
+        at_edge = maps[:8, 16 // shrink, 16 // shrink]
+        assert at_edge[orientation] == at_edge.max() >= 8
+        assert at_edge[(orientation + 4) % 8] == 0
+        assert not maps[:8, away[1] // shrink, away[0] // shrink].any()
+    assert (level.fine.planes[:8, :-1] >> 8 == level.fine.planes[:8, 1:] & 255).all()
 
 
 @given(seeds)
@@ -66,19 +68,26 @@ def test_scans_sum_the_responses_under_each_shape(seed):
     stride, origin = 80, 5 * 80
     flat = rng.integers(0, 11, 4000, np.uint8)
     shapes = rng.integers(-200, 2000, (7, 24), np.int32)
-    places = origin + stride * np.arange(-1, 9)[:, None] + np.arange(-1, 33)
-    sums = flat[places[..., None, None] + shapes].sum(axis=-1)
+    sums = flat[origin + np.arange(800)[:, None, None] + shapes].sum(axis=-1)
 
-    scores, winners = np.empty((2, 2, 4, 32), np.uint8)
-    scan.scan_everywhere(flat[origin:], stride, shapes, scores, winners)
+    scores, winners = np.empty((2, 2, 800), np.uint8)
+    scan.scan_everywhere(flat[origin:], shapes, scores, winners)
     for group in range(2):
-        assert (scores[group] == sums[1:5, 1:33, group::2].max(axis=-1)).all()
-        assert (winners[group] == sums[1:5, 1:33, group::2].argmax(axis=-1)).all()
+        assert (scores[group] == sums[:, group::2].max(axis=-1)).all()
+        assert (winners[group] == sums[:, group::2].argmax(axis=-1)).all()
 
+    leads = np.zeros((30, 4), np.int32)
+    assert scan.pick_leads(scores, winners, stride, 70, 10, 0, leads) == 30
+    picked = sums[leads[:, 1] * stride + leads[:, 0], leads[:, 2]]
+    assert sorted(picked) == sorted(scores.reshape(2, 10, stride)[..., :70].ravel())[-30:]
+
+    pairs = flat + 256 * np.roll(flat, -stride).astype(np.uint16)
+    ended = np.pad(shapes, ((0, 0), (0, 1)), constant_values=-(2**31))
     leads = np.array([[3, 2, 0, 0]], np.int32)
-    scan.follow_leads(flat[origin:], stride, shapes, np.array([[3, 1, 4, 5]], np.int32), leads)
+    scan.follow_leads(pairs[origin:], stride, ended, np.array([[3, 1, 4, 5]], np.int32), leads)
     x, y, shape, score = leads[0]
-    assert score == sums[4:8, 6:10, [1, 4, 5]].max() == sums[y + 1, x + 1, shape]
+    grid = sums.reshape(10, stride, 7)
+    assert score == grid[3:7, 5:9, [1, 4, 5]].max() == grid[y, x, shape]
 
 
 @given(seeds)

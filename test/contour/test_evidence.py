@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import contour_localiser as cl
+from contour_localiser import scenes
+from contour_localiser.contour import evidence, fitting
+from contour_localiser.contour.pyramid import Pyramid
+from contour_localiser.finder.matcher import Matcher
+from contour_localiser.geometry.shapes import assemble
+
+NAMES = [name[1:] for name in evidence.FEATURES]
+
+
+def test_shipped_weights_are_monotone():
+    network = evidence.fitted()[0]
+    signs = np.array(["-~+".index(name[0]) - 1 for name in evidence.FEATURES])
+    assert (network.weights * signs[:, None] >= 0).all()
+    assert (network.outputs >= 0).all()
+
+
+def test_features_are_what_their_names_say():
+    rng, part = np.random.default_rng(0), scenes.Part.named("petal")
+    outline = part.seen((320, 240))
+    taught, frame = (scenes.render(scenes.clutter(rng), [(outline, scenes.clutter(rng))], rng) for _ in range(2))
+    model = cl.teach(taught, outline, max_tilt=0)
+    view, pyramid = model.views[0], Pyramid.of(frame)
+    matcher = Matcher(model, 0, 0, scenes.VGA, cl.FindSettings())
+    fit = matcher.judge(pyramid, assemble([(321, 240)], [1], [0], [0])).fit
+    found = dict(zip(NAMES, view.evidence.features(pyramid, fit)[0], strict=True))
+
+    miss, strength = fit.lines[0, fitting.OFFSET] / fit.spacings[0], fit.lines[0, fitting.STRENGTH]
+    ratios = 0.3 + 3 * strength / (1 + miss**2) / (fit.lines[0, fitting.CLUTTER] + 0.3)
+    here = np.sqrt(view.appearance.sample(pyramid, fit.shapes, fit.sizes)[0, 0] + 4)
+    there = np.sqrt(view.appearance.taught[0, 0] + 4)
+    covariance = np.cov(here[256:], there[256:], bias=True) + 0.2 * np.eye(2)
+    steps = [(tones[:64] - tones[128:192]) / (np.abs(tones[:64] - tones[128:192]) + 0.5) for tones in (here, there)]
+    expected = {
+        "tight": (strength / (1 + 2 * miss**2)).sum() / 65,
+        "ratio": np.log(ratios).sum() / 65,
+        "seen": 1,
+        "lightness/deep": np.mean(1 / (1 + (here - there)[64:128] ** 2 / 2)),
+        "correlation/interior": covariance[0, 1] / np.sqrt(covariance[0, 0] * covariance[1, 1]),
+        "taught_texture/interior": np.log(covariance[1, 1]),
+        "polarity/in-out": steps[0] @ steps[1] / 65,
+        "size": np.log(fit.sizes[0] / 40),
+        "coloured": 1,
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected, abs=2e-3)

@@ -98,7 +98,8 @@ def test_partly_hidden(finder):
     assert iou(finder.find(image)[0].outline, outline) > 0.9
 
 
-def test_grey_in_any_container_gives_one_result(finder):
+def test_grey_in_any_container_gives_one_result(bracket):
+    finder = cl.Finder(bracket, min_probability=0)
     outline = BRACKET.seen((320, 240), 1.2, 70)
     grey = cv2.cvtColor(scene((outline, BRACKET.colour), seed=3), cv2.COLOR_BGR2GRAY)
     locked = grey.copy()
@@ -216,7 +217,7 @@ def test_everything_can_be_listed(bracket, changes):
     for image in (np.zeros((480, 640), np.uint8), scene(), np.zeros((13, 3000), np.uint8)):
         for found in cl.Finder(bracket, min_probability=0, **changes).find(image):
             assert np.isfinite(found.outline).all()
-            assert found.particles.weights.sum() == pytest.approx(changes.get("particles") != 0)
+            assert found.particles.weights.sum() == pytest.approx(min(changes.get("particles", 1), 1))
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,9 @@ def cover_of(outline: Floats, share: float, rng: np.random.Generator, area: floa
     ring = polygons.resample(outline, 200)
     centre = ring[rng.integers(len(ring))]
     corner = np.floor(ring.min(axis=0))
-    inside = polygons.fill(np.zeros(np.ptp(ring, axis=0).astype(int)[::-1] + 2, np.uint8), ring - corner)
+    inside = polygons.fill(
+        np.zeros(np.ptp(ring, axis=0).astype(int)[::-1] + 2, np.uint8), ring - corner
+    )
     half = min(
         np.quantile(np.abs(points - centre).max(axis=1), most)
         for points, most in ((ring, share), (np.argwhere(inside)[:, ::-1] + corner, area))

@@ -31,7 +31,9 @@ class Frames:
 
     @staticmethod
     def join(parts: "list[Frames]") -> "Frames":
-        return Frames(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        return Frames(
+            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
+        )
 
     def scores(self, network: Network) -> Floats:
         return network(self.features.reshape(-1, len(FEATURES))).reshape(-1, MOST)
@@ -60,17 +62,23 @@ def fit_network(frames: Frames, weights: Floats, seed: int = 0) -> Network:
     listed = frames.features[::3][np.isfinite(frames.log_priors[::3])]
     mean, spread = listed.mean(axis=0), listed.std(axis=0) + 1e-3
     start = 0.06 * rng.standard_normal((len(FEATURES), 1 + _HIDDEN), np.float32)
-    network = Network(start, np.zeros(1 + _HIDDEN, np.float32), np.full(1 + _HIDDEN, 0.1, np.float32))
+    network = Network(
+        start, np.zeros(1 + _HIDDEN, np.float32), np.full(1 + _HIDDEN, 0.1, np.float32)
+    )
     parameters = list(vars(network).values())
     moments = [np.zeros((2, *array.shape), np.float32) for array in parameters]
     batches = rng.choice(len(weights), (_STEPS, _BATCH), p=weights / weights.sum())
     for step, batch in enumerate(batches, 1):
         # One shift for a whole frame stands for a target that is unlike any of those here.
-        shift = _JITTER * rng.standard_normal((_BATCH, 1, len(FEATURES)), np.float32) - mean / spread
+        shift = (
+            _JITTER * rng.standard_normal((_BATCH, 1, len(FEATURES)), np.float32) - mean / spread
+        )
         inputs = (frames.features[batch] / spread + shift).reshape(-1, len(FEATURES))
         hidden = network.hidden(inputs)
         scores = (hidden @ network.outputs).reshape(_BATCH, MOST) + frames.log_priors[batch]
-        slopes = _slopes(np.maximum(scores, -99), frames.overlaps[batch], frames.errors[batch]).ravel()
+        slopes = _slopes(
+            np.maximum(scores, -99), frames.overlaps[batch], frames.errors[batch]
+        ).ravel()
         active = np.abs(slopes) > 1e-3
         inputs, hidden, slopes = inputs[active], hidden[active], slopes[active] / _BATCH
         inner = (hidden != 0) * network.outputs * slopes[:, None]

@@ -35,7 +35,10 @@ def collect(make: Callable[[], episodes.Episode]) -> tuple[str, Frames]:
         if search is None or search.size != size:
             search = Search((episode.model,), size, FindSettings())
         for candidates in search.candidates(shot.image, run_in_turn):
-            matcher, fit = candidates.matcher, candidates.fit[np.argsort(-candidates.log_odds)[:MOST]]
+            matcher, fit = (
+                candidates.matcher,
+                candidates.fit[np.argsort(-candidates.log_odds)[:MOST]],
+            )
             row = Frames(
                 np.zeros((1, MOST, len(evidence.FEATURES)), np.float32),
                 *np.full((3, 1, MOST), np.float32([-np.inf, 0, 1])[:, None, None]),
@@ -71,8 +74,13 @@ def left_out(training: Collected, tests: dict[str, Frames], name: str) -> dict[s
     """For each of a target's sets, the probability of each first detection and whether it is right."""
     network, calibration = fit_all(training, name)
     slope, intercept = calibration
-    firsts = {kind: tests[f"{name} {kind}"].first(tests[f"{name} {kind}"].scores(network)) for kind in SETS}
-    return {kind: (expit(slope * scores + intercept), hits) for kind, (scores, hits) in firsts.items()}
+    firsts = {
+        kind: tests[f"{name} {kind}"].first(tests[f"{name} {kind}"].scores(network))
+        for kind in SETS
+    }
+    return {
+        kind: (expit(slope * scores + intercept), hits) for kind, (scores, hits) in firsts.items()
+    }
 
 
 def report(outcomes: dict[str, dict[str, tuple]]) -> None:
@@ -96,7 +104,9 @@ def write(network: evidence.Network, calibration: tuple[float, float]) -> None:
     network.biases[0] += evidence.PRIOR_AGAINST / network.outputs[0]
     slope, intercept = calibration
     calibration = slope, intercept - slope * evidence.PRIOR_AGAINST
-    layers = {name: np.round(array.astype(float), 5).tolist() for name, array in vars(network).items()}
+    layers = {
+        name: np.round(array.astype(float), 5).tolist() for name, array in vars(network).items()
+    }
     evidence.WEIGHTS.write_text(json.dumps({"calibration": calibration, "network": layers}) + "\n")
 
 
@@ -104,9 +114,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true", help="replace the package's weights")
     arguments = parser.parse_args()
-    protocol = [partial(episodes.protocol_episode, name, kind) for name in TAUGHT_FRAMES for kind in SETS]
+    protocol = [
+        partial(episodes.protocol_episode, name, kind) for name in TAUGHT_FRAMES for kind in SETS
+    ]
     with ProcessPoolExecutor() as pool:
-        training, tests = list(pool.map(collect, episodes.plan())), dict(pool.map(collect, protocol))
+        training, tests = (
+            list(pool.map(collect, episodes.plan())),
+            dict(pool.map(collect, protocol)),
+        )
         outcomes = pool.map(partial(left_out, training, tests), TAUGHT_FRAMES)
         report(dict(zip(TAUGHT_FRAMES, outcomes, strict=True)))
     if arguments.write:

@@ -11,8 +11,8 @@ from contour_localiser.contour.template import LINES, Template
 from contour_localiser.errors import InputError
 from contour_localiser.geometry.prior import Box, Prior
 from contour_localiser.geometry.shapes import RIGID, Floats, assemble
-from contour_localiser.settings import PriorSettings
 from contour_localiser.kernels import load_kernel
+from contour_localiser.settings import PriorSettings
 
 _kernel = load_kernel("contour._fit_kernel")
 
@@ -45,7 +45,9 @@ class Schedule:
     def __init__(self, lines: int, *steps: Step) -> None:
         self.lines = lines
         self.steps = np.array(steps, np.float32)
-        fine = all(0 < step.reach <= MAX_REACH and step.size >= 1 and step.free >= 0 for step in steps)
+        fine = all(
+            0 < step.reach <= MAX_REACH and step.size >= 1 and step.free >= 0 for step in steps
+        )
         if not (steps and fine and 0 < lines <= LINES):
             raise InputError(f"a schedule has up to {LINES} lines and a reach up to {MAX_REACH}")
 

@@ -10,7 +10,7 @@ from contour_localiser.contour.overlap import best_distinct
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.snapping import edge_moves
 from contour_localiser.contour.template import LINES
-from contour_localiser.geometry.shapes import Floats, assemble, compose, transform
+from contour_localiser.geometry.shapes import Floats, compose, transform
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
 

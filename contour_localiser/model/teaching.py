@@ -13,7 +13,7 @@ from contour_localiser.contour.template import LINES, Template
 from contour_localiser.errors import InputError
 from contour_localiser.geometry.plane import Plane
 from contour_localiser.geometry.prior import Prior
-from contour_localiser.geometry.shapes import Floats, assemble
+from contour_localiser.geometry.shapes import Floats
 from contour_localiser.geometry.spline import fit_outline
 from contour_localiser.geometry.symmetry import symmetries
 from contour_localiser.images import Image, as_image

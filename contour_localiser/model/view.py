@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from contour_localiser.contour import discriminant, fitting
-from contour_localiser.contour.evidence import Evidence
 from contour_localiser.contour.appearance import Appearance, interior_points
 from contour_localiser.contour.cover import Cover
+from contour_localiser.contour.evidence import Evidence
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.scan import Stencils
 from contour_localiser.contour.template import Template

@@ -21,7 +21,9 @@ def test_shipped_weights_are_monotone():
 def test_features_are_what_their_names_say():
     rng, part = np.random.default_rng(0), scenes.Part.named("petal")
     outline = part.seen((320, 240))
-    taught, frame = (scenes.render(scenes.clutter(rng), [(outline, scenes.clutter(rng))], rng) for _ in range(2))
+    taught, frame = (
+        scenes.render(scenes.clutter(rng), [(outline, scenes.clutter(rng))], rng) for _ in range(2)
+    )
     model = cl.teach(taught, outline, max_tilt=0)
     view, pyramid = model.views[0], Pyramid.of(frame)
     matcher = Matcher(model, 0, 0, scenes.VGA, cl.FindSettings())
@@ -33,7 +35,10 @@ def test_features_are_what_their_names_say():
     here = np.sqrt(view.appearance.sample(pyramid, fit.shapes, fit.sizes)[0, 0] + 4)
     there = np.sqrt(view.appearance.taught[0, 0] + 4)
     covariance = np.cov(here[256:], there[256:], bias=True) + 0.2 * np.eye(2)
-    steps = [(tones[:64] - tones[128:192]) / (np.abs(tones[:64] - tones[128:192]) + 0.5) for tones in (here, there)]
+    steps = [
+        (tones[:64] - tones[128:192]) / (np.abs(tones[:64] - tones[128:192]) + 0.5)
+        for tones in (here, there)
+    ]
     expected = {
         "tight": (strength / (1 + 2 * miss**2)).sum() / 65,
         "ratio": np.log(ratios).sum() / 65,

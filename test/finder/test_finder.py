@@ -51,9 +51,15 @@ def test_finds_the_part_anywhere_in_the_prior(finder, scale, turn, tilt, seed):
 def test_affine_maps_the_centred_outline_into_the_frame(finder):
     outline = BRACKET.seen((250.3, 200.7), 1.3, 40)
     [found] = finder.find(scene((outline, BRACKET.colour)))
-    assert BRACKET.outline @ found.affine[:, :2].T + found.affine[:, 2] == pytest.approx(outline, abs=0.4)
+    assert BRACKET.outline @ found.affine[:, :2].T + found.affine[:, 2] == pytest.approx(
+        outline, abs=0.4
+    )
     assert np.degrees(decompose(found.shape)[1]) == pytest.approx(40, abs=0.1)
-    assert (found.name, found.probability > 0.9, found.log_discriminant > 10) == ("bracket", True, True)
+    assert (found.name, found.probability > 0.9, found.log_discriminant > 10) == (
+        "bracket",
+        True,
+        True,
+    )
 
 
 def test_clutter_and_other_parts_are_not_the_target(finder):
@@ -62,13 +68,21 @@ def test_clutter_and_other_parts_are_not_the_target(finder):
 
 
 def test_several_instances_and_models_in_one_pass(bracket):
-    truths = [BRACKET.seen((130, 130), 0.9, 20), BRACKET.seen((480, 340), 1.1, 200, 30), PETAL.seen((460, 120))]
+    truths = [
+        BRACKET.seen((130, 130), 0.9, 20),
+        BRACKET.seen((480, 340), 1.1, 200, 30),
+        PETAL.seen((460, 120)),
+    ]
     image = scene(*zip(truths, (BRACKET.colour, BRACKET.colour, PETAL.colour), strict=True))
     result = cl.Finder([bracket, taught(PETAL, "petal")]).find(image)
     matched = [max(result, key=lambda found: iou(found.outline, truth)) for truth in truths]
     assert len(result) == 3
-    assert [(found.name, found.target) for found in matched] == [("bracket", 0)] * 2 + [("petal", 1)]
-    assert [found.probability for found in result] == sorted((d.probability for d in result), reverse=True)
+    assert [(found.name, found.target) for found in matched] == [("bracket", 0)] * 2 + [
+        ("petal", 1)
+    ]
+    assert [found.probability for found in result] == sorted(
+        (d.probability for d in result), reverse=True
+    )
     assert sum(len(found.particles) for found in result) == 500
     instances = result.instances()
     for number, found in enumerate(result, 1):
@@ -125,10 +139,14 @@ def test_posterior_covers_the_truth_as_often_as_it_claims(finder):
     inside = []
     for seed in range(25):
         centre = np.random.default_rng(seed).uniform(200, 300, 2)
-        cloud = finder.find(scene((BRACKET.seen(centre, turn=14 * seed), BRACKET.colour), seed=seed))[0].particles
+        cloud = finder.find(
+            scene((BRACKET.seen(centre, turn=14 * seed), BRACKET.colour), seed=seed)
+        )[0].particles
         assert cloud.weights.sum() == pytest.approx(1)
         assert 1 / (cloud.weights**2).sum() > 100
-        inside += [0.05 < cloud.weights[cloud.shapes[:, k] < centre[k]].sum() < 0.95 for k in range(2)]
+        inside += [
+            0.05 < cloud.weights[cloud.shapes[:, k] < centre[k]].sum() < 0.95 for k in range(2)
+        ]
     assert 0.7 <= np.mean(inside) < 1
 
 
@@ -138,13 +156,20 @@ def turn_spread(particles):
 
 
 def test_a_disc_has_any_rotation_until_it_is_marked():
-    assert turn_spread(cl.Finder(taught(DISC)).find(scene((DISC.seen((200, 200)), DISC.colour)))[0].particles) > 0.8
+    assert (
+        turn_spread(
+            cl.Finder(taught(DISC)).find(scene((DISC.seen((200, 200)), DISC.colour)))[0].particles
+        )
+        > 0.8
+    )
 
     def marked(centre, turn):
         mark = Part(DISC.outline * 0.35 + (30, 0)).seen(centre, turn=turn)
         return scene((DISC.seen(centre), DISC.colour), (mark, (250, 250, 250)), seed=turn)
 
-    found = cl.Finder(cl.teach(marked((320, 240), 0), DISC.seen((320, 240)))).find(marked((200, 300), 135))[0]
+    found = cl.Finder(cl.teach(marked((320, 240), 0), DISC.seen((320, 240)))).find(
+        marked((200, 300), 135)
+    )[0]
     assert np.degrees(decompose(found.shape)[1]) == pytest.approx(135, abs=10)
     assert turn_spread(found.particles) < 0.05
 
@@ -156,7 +181,9 @@ def test_open_outline():
     result = cl.Finder(model).find(scene((outline, PETAL.colour)))
     assert not result[0].closed
     assert outline_error(result[0].outline, outline[100:], closed=False) < 0.5
-    assert np.count_nonzero(result.mask()) == pytest.approx(polygons.signed_area(outline[100:]), rel=0.05)
+    assert np.count_nonzero(result.mask()) == pytest.approx(
+        polygons.signed_area(outline[100:]), rel=0.05
+    )
 
 
 @pytest.mark.parametrize(
@@ -177,7 +204,9 @@ def test_narrow_priors_are_kept(prior, inside, outside):
     allowed = np.isfinite(model.prior.log_density(found.particles.shapes, scenes.VGA))
     assert found.particles.weights[allowed].sum() == pytest.approx(1)
     outline = BRACKET.seen((300, 250), *outside)
-    assert all(iou(found.outline, outline) < 0.8 for found in finder.find(scene((outline, BRACKET.colour))))
+    assert all(
+        iou(found.outline, outline) < 0.8 for found in finder.find(scene((outline, BRACKET.colour)))
+    )
 
 
 def test_search_region(bracket):
@@ -189,7 +218,13 @@ def test_search_region(bracket):
 
 def test_a_large_photograph_teaches_a_small_camera():
     outline = BRACKET.seen((1000, 750), 6)
-    photograph = scenes.render(np.full((1500, 2000), 200, np.uint8), [(outline, BRACKET.colour)], np.random.default_rng(0), 2, 2)
+    photograph = scenes.render(
+        np.full((1500, 2000), 200, np.uint8),
+        [(outline, BRACKET.colour)],
+        np.random.default_rng(0),
+        2,
+        2,
+    )
     outline, finder = BRACKET.seen((320, 240), 1.2, 50), cl.Finder(cl.teach(photograph, outline))
     assert outline_error(finder.find(scene((outline, BRACKET.colour)))[0].outline, outline) < 0.5
 
@@ -198,8 +233,12 @@ def test_a_large_photograph_teaches_a_small_camera():
 def test_the_papers_procedure_under_a_narrow_prior(discriminant):
     model = taught(PETAL, space="translation")
     outline = PETAL.seen((150, 130))
-    image = scenes.render(np.full((240, 320), 220, np.uint8), [(outline, PETAL.colour)], np.random.default_rng(0))
-    result = cl.Finder(model, search="sampling", discriminant=discriminant, min_probability=0).find(image)
+    image = scenes.render(
+        np.full((240, 320), 220, np.uint8), [(outline, PETAL.colour)], np.random.default_rng(0)
+    )
+    result = cl.Finder(model, search="sampling", discriminant=discriminant, min_probability=0).find(
+        image
+    )
     assert len(result) <= 10
     assert iou(result[0].outline, outline) > 0.95
 
@@ -212,12 +251,17 @@ def test_small_noisy_and_blank_frames_are_empty(finder, width, height, blank, se
     assert result.mask().shape == (height, width)
 
 
-@pytest.mark.parametrize("changes", [{}, {"particles": 0}, {"particles": 1}, {"search": "sampling", "discriminant": "contour"}])
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"particles": 0}, {"particles": 1}, {"search": "sampling", "discriminant": "contour"}],
+)
 def test_everything_can_be_listed(bracket, changes):
     for image in (np.zeros((480, 640), np.uint8), scene(), np.zeros((13, 3000), np.uint8)):
         for found in cl.Finder(bracket, min_probability=0, **changes).find(image):
             assert np.isfinite(found.outline).all()
-            assert found.particles.weights.sum() == pytest.approx(min(changes.get("particles", 1), 1))
+            assert found.particles.weights.sum() == pytest.approx(
+                min(changes.get("particles", 1), 1)
+            )
 
 
 @pytest.mark.parametrize(
@@ -238,7 +282,12 @@ def test_bad_frames_are_refused_by_name(finder, image, reason):
 @pytest.mark.parametrize(("video", "frame"), [("bowl", 395), ("box", 5), ("book_stand", 885)])
 def test_finds_real_objects_in_their_videos(shared_data, video, frame):
     folder = shared_data / "desk" / video
-    finder = cl.Finder(cl.teach(folder / f"{frame:04d}.jpg", folder / "annotations.json"), min_probability=0)
+    finder = cl.Finder(
+        cl.teach(folder / f"{frame:04d}.jpg", folder / "annotations.json"), min_probability=0
+    )
     labels = cl.read_labels(folder / "annotations.json")[::30]
-    hits = [iou(finder.find(cl.read_image(item.path))[0].outline, item.outlines[0]) >= 0.7 for item in labels]
+    hits = [
+        iou(finder.find(cl.read_image(item.path))[0].outline, item.outlines[0]) >= 0.7
+        for item in labels
+    ]
     assert np.mean(hits) >= 0.85

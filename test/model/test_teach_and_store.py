@@ -14,7 +14,9 @@ from contour_localiser.geometry import polygons
 
 PART = scenes.Part.named("wedge", 100)
 OUTLINE = PART.seen((120, 100))
-IMAGE = scenes.render(np.full((200, 240), 190, np.uint8), [(OUTLINE, PART.colour)], np.random.default_rng(0))
+IMAGE = scenes.render(
+    np.full((200, 240), 190, np.uint8), [(OUTLINE, PART.colour)], np.random.default_rng(0)
+)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +40,14 @@ def rewritten(path, change):
     ("place", "tolerance"),
     [
         ({"outline": OUTLINE}, 0.15),
-        ({"mask": polygons.fill(np.zeros((200, 240), np.uint8), polygons.resample(OUTLINE, 800))}, 0.4),
+        (
+            {
+                "mask": polygons.fill(
+                    np.zeros((200, 240), np.uint8), polygons.resample(OUTLINE, 800)
+                )
+            },
+            0.4,
+        ),
         ({"box": (*OUTLINE.min(axis=0) - 6, *np.ptp(OUTLINE, axis=0) + 12)}, 1.2),
     ],
 )
@@ -77,14 +86,21 @@ def test_weak_models_warn():
 
 
 def test_a_loaded_model_is_the_taught_one(saved):
-    loaded, taught = cl.load(saved), cl.teach(IMAGE, OUTLINE, name="wedge é", width=0.1, max_tilt=20)
+    loaded, taught = (
+        cl.load(saved),
+        cl.teach(IMAGE, OUTLINE, name="wedge é", width=0.1, max_tilt=20),
+    )
     assert loaded.summary() == taught.summary()
     assert (cl.Finder(loaded).find(IMAGE)[0].shape == cl.Finder(taught).find(IMAGE)[0].shape).all()
 
 
 def test_a_model_of_format_1_opens_and_finds_its_target(request):
     model = cl.load(request.path.with_name("wedge_format_1.npz"))
-    assert (model.name, model.width, model.prior.settings.max_tilt) == ("wedge", pytest.approx(0.1), 20)
+    assert (model.name, model.width, model.prior.settings.max_tilt) == (
+        "wedge",
+        pytest.approx(0.1),
+        20,
+    )
     assert outline_error(cl.Finder(model).find(IMAGE)[0].outline, OUTLINE) < 0.15
 
 
@@ -125,8 +141,15 @@ def test_a_model_with_any_entry_changed_is_refused_or_works(saved, seed):
         name = rng.choice(sorted(arrays))
         array, kind = arrays[name].copy(), rng.integers(4)
         if kind == 0 and array.size:
-            array.flat[rng.integers(array.size)] = np.array(rng.choice([0, -7, 200, 9e5])).astype(array.dtype)
-        arrays[name] = (array, array[1:], array.astype(np.float32) * np.nan, array * array.dtype.type(100))[kind]
+            array.flat[rng.integers(array.size)] = np.array(rng.choice([0, -7, 200, 9e5])).astype(
+                array.dtype
+            )
+        arrays[name] = (
+            array,
+            array[1:],
+            array.astype(np.float32) * np.nan,
+            array * array.dtype.type(100),
+        )[kind]
 
     try:
         model = cl.load(rewritten(saved, change))

@@ -1,4 +1,4 @@
-"""Hard conditions: each takes a frame, its target's outline and a generator, and spoils the frame."""
+"""Hard conditions: each spoils a frame, given its target's outline and a generator."""
 
 from collections.abc import Callable
 

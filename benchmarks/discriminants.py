@@ -1,5 +1,7 @@
 """The contour paper's comparison: each discriminant ranks the same candidates.
 
+Judging 1,000 samples three ways is slow, so the sampling rows take every eighth frame.
+
 python -m benchmarks.discriminants
 """
 
@@ -63,13 +65,13 @@ def main() -> None:
     numbers = list(test.outlines)
     models = {name: desk(name).teach() for name in TAUGHT_FRAMES}
     rows = {}
-    for search in ("guided", "sampling"):
+    for search, step in (("guided", 1), ("sampling", 8)):
         rows[f"Desk, {search}"] = mean_of(
-            compare(model, desk(name), desk(name).every(10), search)
+            compare(model, desk(name), desk(name).every(10)[::step], search)
             for name, model in models.items()
         )
         rows[f"One head, {search}"] = mean_of(
-            compare(head, test, numbers, search) for head in heads
+            compare(head, test, numbers[::step], search) for head in heads
         )
     print_table("Same candidates", rows)
     finders = (Finder(head, min_probability=0) for head in heads)

@@ -280,7 +280,7 @@ def head_episode(seed: int) -> Episode:
 
 
 def person_episode(seed: int) -> Episode:
-    """One training head under the wide prior: in the next pictures, which show the same person."""
+    """One training head under the wide prior, in the next pictures of the same person."""
     rng = np.random.default_rng([seed, 1])
     faces = _classes("face")
     taught = 5 * seed + 1
@@ -294,7 +294,7 @@ def person_episode(seed: int) -> Episode:
 
 
 def protocol_episode(name: str, kind: str) -> Episode:
-    """The frames of Find, or of one of the two sets for false alarms. Nothing is fitted on these."""
+    """The frames of Find, or of one set for false alarms. Nothing is fitted on these."""
     video, other = desk(name), scene_without(name)
     shots = {
         "find": (

@@ -46,7 +46,7 @@ class Frames:
 
 
 def _slopes(scores: Floats, overlaps: Floats, errors: Floats) -> Floats:
-    """The loss's gradient: accept a frame's best hit, refuse its best miss, rank precise hits first."""
+    """The loss's gradient: accept the best hit, refuse the best miss, rank precise hits first."""
     rows, hits = np.arange(len(scores)), overlaps >= HIT_IOU
     present, slopes = hits.any(axis=1), np.zeros_like(scores)
     right, wrong = np.where(hits, scores, -99), np.where(overlaps < _WRONG_IOU, scores, -99)
@@ -57,7 +57,7 @@ def _slopes(scores: Floats, overlaps: Floats, errors: Floats) -> Floats:
 
 
 def fit_network(frames: Frames, weights: Floats, seed: int = 0) -> Network:
-    """Adam on frames drawn in proportion to `weights`, keeping each weight to its feature's sign."""
+    """Adam on frames drawn in proportion to `weights`, with each weight held to its sign."""
     rng = np.random.default_rng(seed)
     listed = frames.features[::3][np.isfinite(frames.log_priors[::3])]
     mean, spread = listed.mean(axis=0), listed.std(axis=0) + 1e-3

@@ -64,14 +64,14 @@ def fit_all(training: Collected, without: str = "") -> tuple[evidence.Network, t
     frames = Frames.join([frames for _, frames in kept])
     real = np.concatenate([np.full(len(f.overlaps), g in TAUGHT_FRAMES) for g, f in kept])
     network = fit_network(frames, 1 + (episodes.REAL_WEIGHT - 1) * real)
-    # Probabilities are for a frame that is as likely to hold the target as not.
+    # Probabilities are for frames of which one in three holds the target.
     weights, present = 0.2 + real, frames.overlaps.any(axis=1)
-    weights[~present] *= weights[present].sum() / weights[~present].sum()
+    weights[~present] *= 2 * weights[present].sum() / weights[~present].sum()
     return network, fit_line(*frames.first(frames.scores(network)), weights)
 
 
 def left_out(training: Collected, tests: dict[str, Frames], name: str) -> dict[str, tuple]:
-    """For each of a target's sets, the probability of each first detection and whether it is right."""
+    """For each of a target's sets, each first detection's probability and whether it is right."""
     network, calibration = fit_all(training, name)
     slope, intercept = calibration
     firsts = {

@@ -42,8 +42,7 @@ class Part:
     def named(cls, name: str, width: float = 150, colour: Colour = (40, 120, 230)) -> "Part":
         """One of the asymmetric outlines in `PART_NAMES`, `width` pixels wide."""
         outline = _OUTLINES[name] * width / np.ptp(_OUTLINES[name][:, 0])
-        moments = cv2.moments(outline.astype(np.float32))
-        return cls(outline - np.array([moments["m10"], moments["m01"]]) / moments["m00"], colour)
+        return cls(outline - polygons.centroid(outline), colour)
 
     def seen(
         self, centre: ArrayLike, scale: float = 1, turn: float = 0, tilt: float = 0, axis: float = 0
@@ -77,7 +76,7 @@ class Scene:
 
 
 def paint(canvas: Floats, polygon: Floats, colour: Colour | np.ndarray) -> None:
-    """Cover a polygon of a float image with a colour or another image, edge pixels in proportion."""
+    """Cover a polygon of a float image with a colour or an image, edge pixels in proportion."""
     left, top = np.maximum(np.floor(polygon.min(axis=0)).astype(int) - 1, 0)
     right, bottom = np.minimum(np.ceil(polygon.max(axis=0)).astype(int) + 2, canvas.shape[1::-1])
     if left >= right or top >= bottom:

@@ -34,7 +34,7 @@ class Stored:
 
     @classmethod
     def unpack(cls: type[Part], entries: Mapping[str, Any], prefix: str = "") -> Part:
-        """Rebuild from the entries of both of `pack`'s results. A missing field keeps its default."""
+        """Rebuild from both of `pack`'s results. A missing field keeps its default."""
         kinds = get_type_hints(cls)
         parts = {}
         for item in fields(cls):

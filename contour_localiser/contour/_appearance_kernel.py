@@ -13,7 +13,7 @@ def sample(
     pixel: cy.float,
     colours: cy.float[:, :, :],
 ) -> None:
-    """Interpolate (2, M) points under each shape, in the octave whose pixels are nearest `pixel` sizes.
+    """Interpolate (2, M) points under each shape, in the octave with pixels of `pixel` sizes.
 
     colours: (N, 4, M) brightness, red less green, blue less yellow, and 1 inside the frame.
     """

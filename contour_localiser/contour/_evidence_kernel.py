@@ -182,7 +182,7 @@ def _zone(
     rare: cy.p_float,
     out: cy.p_float,
 ) -> cy.void:
-    """Nine features of one zone. `like` and `rare` get each point's match, plain and against chance."""
+    """Nine features of one zone. `like` and `rare` get each match, plain and against chance."""
     sums: cy.float[11]
     i: cy.Py_ssize_t
     memset(sums, 0, cy.sizeof(sums))

@@ -33,7 +33,8 @@ def draw(
     """Turn standard `normals` into a shape near each of `modes`, with log(D / g) up to a constant.
 
     A line's likelihood is (1 + weight * miss^2 / (8 noise^2))^-4, raised to the power `worth`
-    times the share of the lines that are independent. The proposal g is the Gaussian that fits their product, `widening` times as wide.
+    times the share of the lines that are independent. The proposal g is the Gaussian that fits
+    their product, `widening` times as wide.
     """
     length: cy.Py_ssize_t = shapes.shape[1]
     count: cy.Py_ssize_t = lines.shape[2]

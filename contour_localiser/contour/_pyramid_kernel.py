@@ -63,7 +63,7 @@ def _sobel(
     span: cy.Py_ssize_t,
     first: cy.bint,
 ) -> cy.void:
-    """Raise the gx, gy and magnitude rows of `work`, `span` apart, to this plane's where stronger."""
+    """Raise the gx, gy and magnitude rows of `work`, `span` apart, to this plane's."""
     above: cy.p_uchar = row - width
     below: cy.p_uchar = row + width
     gxs: cy.p_short = work

@@ -201,7 +201,7 @@ def back_project(
     fine: cy.ushort[:, :, :],
     coarse: cy.uchar[:, :, :],
 ) -> None:
-    """Fill the ninth maps with how much likelier each cell's bin is inside the target than at large."""
+    """Fill the ninth maps with how much likelier each bin is in the target than in the frame."""
     pooled: cy.float[512]
     small: cy.uchar[512]
     large: cy.uchar[512]

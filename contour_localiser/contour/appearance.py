@@ -39,7 +39,7 @@ def interior_points(template: Template, clearance: float) -> Floats:
 
 
 def to_tones(colours: Floats, coloured: bool) -> Floats:
-    """Turn sampled colours, in place, into lightness and two hues, which are 0 unless `coloured`."""
+    """Turn sampled colours, in place, into lightness and two hues, 0 unless `coloured`."""
     _kernel.tones(colours, coloured)
     return colours
 
@@ -58,8 +58,8 @@ class _Matching:
         share = np.full(POINTS, outside, np.float32)
         share[_INSIDE] = 1
         share /= share.sum()
-        weights = np.outer(np.float32([1, 100, 100, 0]), share).ravel()
-        mean = np.outer(np.float32([1, 0, 0, 0]), share).ravel()
+        weights = np.outer(np.array([1, 100, 100, 0], np.float32), share).ravel()
+        mean = np.outer(np.array([1, 0, 0, 0], np.float32), share).ravel()
         taught = tones.reshape(len(tones), -1).copy()
         taught[:, :POINTS] -= (taught @ mean)[:, None]
         return cls(weights, mean, 2 * (taught * weights).T, taught**2 @ weights + _TONE_NOISE)
@@ -100,7 +100,7 @@ class Appearance:
         return self.coloured and pyramid.channels == 3
 
     def sample(self, pyramid: Pyramid, shapes: Floats, sizes: Floats) -> Floats:
-        """(N, 4, POINTS) brightness, two opponent colours, and whether the frame holds the point."""
+        """(N, 4, POINTS) brightness, two opponent colours, and whether the point is in view."""
         shapes, sizes = np.ascontiguousarray(shapes, np.float32), np.asarray(sizes, np.float32)
         colours = np.empty((len(shapes), 4, POINTS), np.float32)
         frame = pyramid.pixels, pyramid.table, pyramid.channels

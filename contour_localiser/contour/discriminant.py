@@ -40,7 +40,9 @@ class Features:
 def detect_features(pyramid: Pyramid, lines: Floats) -> Features:
     """Run the detector on the grey levels along (N, 4, R) lines of x, y and unit normal."""
     planes = pyramid.planes(0)
-    grey = planes[0] if len(planes) == 1 else cv2.cvtColor(cv2.merge(planes), cv2.COLOR_BGR2GRAY)
+    grey = (
+        planes[0] if len(planes) == 1 else cv2.cvtColor(np.dstack(list(planes)), cv2.COLOR_BGR2GRAY)
+    )
     x, y, nx, ny = (lines[:, row].reshape(-1, 1).astype(np.float32) for row in range(4))
     along = np.arange(-LENGTH // 2 - 2, LENGTH // 2 + 3, dtype=np.float32)
     profiles = np.empty((len(x), len(along)), np.float32)

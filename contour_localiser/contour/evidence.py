@@ -26,8 +26,10 @@ WEIGHTS = Path(__file__).with_name("evidence.json")
 PRIOR_AGAINST = 12.0  # Log odds against any one shape: a frame holds about e^12 different ones.
 
 # The features in order, each with the way that it may move the score: up, down or either.
-_EDGES = "+tight +loose +near +strong +smooth +aligned +parallel -clutter -uneven -unlike +ratio +worst_arc +best_arc +aligned_arc +seen"
-_ZONE = "+lightness +relit +hue +match +against_chance +correlation -texture_gap ~texture ~taught_texture"
+_EDGES = """+tight +loose +near +strong +smooth +aligned +parallel -clutter -uneven -unlike +ratio
+    +worst_arc +best_arc +aligned_arc +seen"""
+_ZONE = """+lightness +relit +hue +match +against_chance +correlation -texture_gap ~texture
+    ~taught_texture"""
 _CONTRAST = "+polarity +steady ~step ~taught_step"
 FEATURES = (
     *_EDGES.split(),

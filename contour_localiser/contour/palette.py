@@ -20,7 +20,7 @@ def brightness_steps() -> np.ndarray:
     return np.minimum(8 * ((np.arange(256) + 0.5) / 256) ** 0.7, 7).astype(np.uint8)
 
 
-def _hue(difference: Floats, brightness: Floats) -> Floats:
+def _hue(difference: np.ndarray, brightness: np.ndarray) -> Floats:
     """An opponent colour on a scale that is fine near grey, which is 3 to 4."""
     return 3.5 + 2.0 * np.arcsinh(difference / (brightness + 30) / 0.2)
 

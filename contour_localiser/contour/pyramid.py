@@ -84,7 +84,7 @@ class Pyramid:
     def fill(self, image: Image, run: Runner = run_in_turn) -> "Pyramid":
         """Take a frame of this pyramid's size, as `as_image` gives it."""
         self.channels = 3 if has_colour(image) else 1
-        rows = np.require(image, requirements="CW").reshape(self.size[1], -1)
+        rows = np.require(image, requirements=["C", "W"]).reshape(self.size[1], -1)
         _kernel.split(rows, rows.shape[1] // self.size[0], self.planes(0))
         for octave in range(1, self.count):
             _kernel.halve(self.planes(octave - 1), self.planes(octave))

@@ -52,7 +52,9 @@ class Maps:
         self.width, self.height, self.stride = width, height, width + pad
         self._area = (height + pad) * self.stride
         start = (pad + 1) * self.stride
-        flat = np.full(start + (INSIDE + 1) * self._area + 2 * self.stride + OVERRUN, fill, kind)
+        flat: np.ndarray = np.full(
+            start + (INSIDE + 1) * self._area + 2 * self.stride + OVERRUN, fill, kind
+        )
         self.flat = flat[start:]  # Offsets from here may be negative.
         planes = self.flat[: (INSIDE + 1) * self._area].reshape(INSIDE + 1, -1, self.stride)
         self.planes = planes[:, :height, :width]

@@ -90,7 +90,7 @@ class Scan:
         self._size = width, height = int(right - left + 1), int(bottom - top + 1)
         self._coarse_origin = coarse.flat[top * coarse.stride + left :]
         self._fine_origin = fine.flat[2 * (top * fine.stride + left) :]
-        self._corner = np.float32([2 * left + 0.5, 2 * top + 0.5]) * level.cell - 0.5
+        self._corner = np.array([2 * left + 0.5, 2 * top + 0.5]) * level.cell - 0.5
 
         parents = np.repeat(stencils.cover.parents, len(_STEPS), axis=0)[wanted]
         used = np.unique(parents)

@@ -124,6 +124,6 @@ class Matcher:
         return transform(fit.shapes.astype(np.float64), self.view.outline.points, self._modes)
 
     def snapped(self, pyramid: Pyramid, fit: Fit) -> Floats:
-        """The outlines of a `fitting.EXACT` fit, bent onto the edges where no shape reaches them."""
+        """The outlines of a `fitting.EXACT` fit, bent onto edges that no shape reaches."""
         moves = edge_moves(self.fitter, pyramid, fit) @ self._lines_to_points
         return self.outlines(fit) + moves.transpose(0, 2, 1)

@@ -88,7 +88,7 @@ class Search:
         )
 
     def _scan(self, level: Level, scans: dict[int, Scan]) -> dict[int, Fit]:
-        """Each model's rough fits on one level, with a part of the scan's score in their support."""
+        """Each model's rough fits on one level, with some of the scan's score as support."""
         if not hasattr(self._local, "scratch"):
             self._local.scratch = np.empty(self._levels[0][0].scratch_size, np.uint64)
         level.fill(self._local.scratch)
@@ -116,7 +116,7 @@ class Search:
         return matcher.with_nested(self.pyramid, Candidates.join(batches))
 
     def _sample(self, matcher: Matcher) -> Candidates:
-        """The paper's procedure: draw from the prior, maximise each draw locally, judge them all."""
+        """The paper's procedure: draw from the prior, maximise each locally, judge them all."""
         rng = np.random.default_rng(self._settings.seed)
         shapes = matcher.model.prior.sample(self._settings.samples, self.size, rng)
         shapes[:, :2] = rng.uniform(matcher.box[:2], matcher.box[2:], (len(shapes), 2))

@@ -87,9 +87,9 @@ def learn_shape(
     else:
         raise InputError("corresponding outlines must have the same number of points")
     for _ in range(3):
-        centres, poses = _fit(mean - _centroid(mean), matched)
+        centres, poses = _fit(mean - complex(*polygons.centroid(to_points(mean))), matched)
         mean = ((matched - centres[:, None]) / poses[:, None]).mean(axis=0)
-    mean = (mean - _centroid(mean)) * np.median(np.abs(poses))
+    mean = (mean - complex(*polygons.centroid(to_points(mean)))) * np.median(np.abs(poses))
     centres, poses = _fit(mean, matched)
     residuals = to_points((matched - centres[:, None]) / poses[:, None] - mean)
     _, spread, axes = np.linalg.svd(residuals.reshape(len(matched), -1), full_matrices=False)
@@ -109,12 +109,6 @@ def fit_shapes(mean: Floats, modes: Floats, outlines: Floats) -> Floats:
     residuals = to_points((matched - centres[:, None]) / poses[:, None]) - mean
     amounts = np.einsum("npd,kpd->nk", residuals, modes) / (modes**2).sum(axis=(1, 2))
     return similarities(centres, poses, amounts)
-
-
-def _centroid(outline: Complexes) -> complex:
-    following = np.roll(outline, -1)
-    cross = (outline.conj() * following).imag
-    return complex(((outline + following) * cross).sum() / (3 * cross.sum()))
 
 
 def _fit(mean: Complexes, matched: Complexes) -> tuple[Complexes, Complexes]:
@@ -166,7 +160,7 @@ def _correspond(outlines: Sequence[Floats]) -> tuple[Complexes, Complexes]:
     """A template, and the (N, P) points of the outlines that match its points."""
     clockwise = [each if polygons.signed_area(each) > 0 else each[::-1] for each in outlines]
     dense = [to_complex(polygons.resample(each, 4 * POINTS)) for each in clockwise]
-    centres = np.array([_centroid(to_complex(each)) for each in clockwise])
+    centres = to_complex(np.array([polygons.centroid(each) for each in clockwise]))
     poses = np.array([size_of(each) for each in clockwise], dtype=complex)
 
     def normalised() -> list[Complexes]:

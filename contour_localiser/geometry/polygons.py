@@ -42,3 +42,22 @@ def fill(canvas: NDArray[np.uint8], points: Floats, value: int = 255) -> NDArray
     corners = np.clip(np.rint((points + inward / 2) * 16), -(2**24), 2**24).astype(np.int32)
     cv2.fillPoly(canvas, [corners], (value,), shift=4)
     return canvas
+
+
+def traced(mask: np.ndarray) -> list[Floats]:
+    """The outer boundary of each blob of a boolean mask, along the edges of its pixels."""
+    # On a grid of half pixels, a blob grown by one step has its border on the pixels' edges.
+    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+    fine = np.zeros((2 * height + 1, 2 * width + 1), np.uint8)
+    fine[1::2, 1::2] = mask[y : y + height, x : x + width]
+    grown = cv2.dilate(fine, np.ones((3, 3), np.uint8))
+    borders, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    steps = [border[:, 0] for border in borders]
+    return [(step[step.sum(axis=1) % 2 == 1] - 1) / 2 + (x, y) for step in steps]
+
+
+def centroid(points: Floats) -> Floats:
+    """The centre of the enclosed area."""
+    following = np.roll(points, -1, axis=0)
+    cross = points[:, 0] * following[:, 1] - points[:, 1] * following[:, 0]
+    return cross @ (points + following) / (3 * cross.sum())

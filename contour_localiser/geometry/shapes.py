@@ -58,7 +58,7 @@ def compose(shapes: Floats, inner: Floats) -> Floats:
     return composed
 
 
-def decompose(shapes: Floats) -> tuple[Floats, Floats, NDArray[np.complexfloating]]:
+def decompose(shapes: Floats) -> tuple[Floats, Floats, np.ndarray]:
     """Split A into (scale, rotation in radians, skew).
 
     On complex points A z = a (z + skew * conj(z)). The scale is A's larger singular value, which

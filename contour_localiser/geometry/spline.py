@@ -160,9 +160,7 @@ def _centroid(polygon: Floats) -> Floats:
     area = polygons.signed_area(polygon)
     if area < 0.1 * cv2.contourArea(cv2.convexHull(polygon.astype(np.float32))):
         return polygons.resample(polygon, 256, closed=False).mean(axis=0)
-    following = np.roll(polygon, -1, axis=0)
-    cross = polygon[:, 0] * following[:, 1] - polygon[:, 1] * following[:, 0]
-    return cross @ (polygon + following) / (6 * area)
+    return polygons.centroid(polygon)
 
 
 def _checked(points: ArrayLike, closed: bool) -> Floats:

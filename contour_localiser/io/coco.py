@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from contour_localiser.geometry.polygons import traced
 from contour_localiser.images import check_size
 from contour_localiser.io.paths import PictureSearch, portable
 from contour_localiser.io.regions import (
@@ -15,7 +16,6 @@ from contour_localiser.io.regions import (
     as_points,
     box_region,
     pieced_region,
-    traced,
 )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from contour_localiser.geometry.polygons import traced
 from contour_localiser.io.paths import PictureSearch, portable
 from contour_localiser.io.regions import (
     Labelled,
@@ -13,7 +14,6 @@ from contour_localiser.io.regions import (
     as_points,
     box_region,
     pieced_region,
-    traced,
 )
 
 _OUTLINES = (

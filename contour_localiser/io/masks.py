@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from contour_localiser.geometry.polygons import traced
 from contour_localiser.io import pictures
 from contour_localiser.io.paths import folded, listed
-from contour_localiser.io.regions import Labelled, Region, pieced_region, traced
+from contour_localiser.io.regions import Labelled, Region, pieced_region
 
 _VOC_BORDER = 0xE0E0C0  # The colour that Pascal VOC's palette draws round each object.
 _MASK_ENDINGS = ("_mask", "-mask", ".mask")

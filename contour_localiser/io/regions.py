@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -120,15 +119,3 @@ def pieced_region(pieces: Iterable[Floats], category: str) -> Region | None:
     """The object that these polygons make up, if there are any."""
     ranked = sorted(pieces, key=lambda piece: -abs(polygons.signed_area(piece)))
     return Region(ranked[0], category, others=tuple(ranked[1:])) if ranked else None
-
-
-def traced(mask: np.ndarray) -> list[Floats]:
-    """The outer boundary of each blob of a boolean mask, along the edges of its pixels."""
-    # On a grid of half pixels, a blob grown by one step has its border on the pixels' edges.
-    x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    fine = np.zeros((2 * height + 1, 2 * width + 1), np.uint8)
-    fine[1::2, 1::2] = mask[y : y + height, x : x + width]
-    grown = cv2.dilate(fine, np.ones((3, 3), np.uint8))
-    borders, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    steps = [border[:, 0] for border in borders]
-    return [(step[step.sum(axis=1) % 2 == 1] - 1) / 2 + (x, y) for step in steps]

@@ -5,31 +5,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from contour_localiser.errors import InputError
+from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
 
-_MASK_SIDE = 1024  # Pixels that a mask is traced at.
 _CUT_SIDE = 256  # Pixels that a box is segmented at.
 
 
 def outline_of_mask(mask: ArrayLike) -> Floats:
     """The (P, 2) outer boundary of the mask's largest region, between its pixels and the rest."""
-    inside = (np.asarray(mask) != 0).astype(np.uint8)
-    contours = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    if not contours:
+    borders = polygons.traced(np.asarray(mask) != 0)
+    if not borders:
         raise InputError("the mask is empty")
-    x, y, width, height = cv2.boundingRect(largest := max(contours, key=cv2.contourArea))
-    region = np.zeros((height + 4, width + 4), np.uint8)
-    cv2.drawContours(region, [largest], -1, (255,), cv2.FILLED, offset=(2 - x, 2 - y))
-    # Tracing an enlarged copy smooths the pixel steps, and lands on the half-way level.
-    zoom = int(np.clip(_MASK_SIDE // max(width, height), 2, 8))
-    fine = cv2.resize(region, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
-    traced = cv2.findContours(
-        (fine > 127).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
-    )
-    ring = max(traced[0], key=cv2.contourArea)[:, 0].astype(np.float64)
-    ring = sum(np.roll(ring, shift, axis=0) for shift in range(-zoom, zoom + 1)) / (2 * zoom + 1)
-    return (ring[::zoom] + 0.5) / zoom - 2.5 + (x, y)
+    ring = max(borders, key=lambda border: abs(polygons.signed_area(border)))
+    return (np.roll(ring, 1, axis=0) + 2 * ring + np.roll(ring, -1, axis=0)) / 4  # Eases the steps.
 
 
 def outline_in_box(image: Image, box: ArrayLike) -> Floats:
@@ -40,11 +29,11 @@ def outline_in_box(image: Image, box: ArrayLike) -> Floats:
     """
     values = np.asarray(box, dtype=np.float64)
     if values.shape != (4,) or not np.isfinite(values).all() or values[2:].min() < 4:
-        raise InputError(f"a box is x, y, width, height, at least 4 px each way; got {box}")
+        raise InputError(f"a box is x, y, width, height, at least 4 px each way; got {box!s}")
     size = np.array(image.shape[1::-1])
     low, high = np.maximum(values[:2], 0), np.minimum(values[:2] + values[2:], size)
     if (high - low < values[2:] / 2).any():
-        raise InputError(f"the box {box} lies off the {size[0]}x{size[1]} image")
+        raise InputError(f"the box {box!s} lies off the {size[0]}x{size[1]} image")
     corners = np.array([low, [high[0], low[1]], high, [low[0], high[1]]]) - 0.5
 
     margin = (high - low).max() / 4
@@ -65,9 +54,9 @@ def outline_in_box(image: Image, box: ArrayLike) -> Floats:
         crop, labels, (0, 0, 1, 1), np.zeros((1, 65)), np.zeros((1, 65)), 4, cv2.GC_INIT_WITH_MASK
     )
     if not (labels == cv2.GC_PR_FGD).any():
-        raise InputError(f"no object stands out in the box {box}; give its outline or a mask")
+        raise InputError(f"no object stands out in the box {box!s}; give its outline or a mask")
     outline = (outline_of_mask(labels == cv2.GC_PR_FGD) + 0.5) / zoom - 0.5 + start
     share = cv2.contourArea(outline.astype(np.float32)) / np.prod(high - low)
     if share < 0.05:
-        raise InputError(f"no object stands out in the box {box}; give its outline or a mask")
+        raise InputError(f"no object stands out in the box {box!s}; give its outline or a mask")
     return corners if share > 0.97 else outline

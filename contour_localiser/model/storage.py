@@ -32,11 +32,11 @@ _DAMAGE = (
 
 def save(model: Model, path: PathLike) -> None:
     """Write the model to exactly this path. A failure leaves an existing file as it was."""
-    arrays: dict[str, Any]
     arrays, values = model.pack()
     header = json.dumps({"format": FORMAT, "version": VERSION, "values": values})
+    members: dict[str, Any] = {"header": np.frombuffer(header.encode(), np.uint8), **arrays}
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, header=np.frombuffer(header.encode(), np.uint8), **arrays)
+        np.savez(file, **members)
 
 
 def load(path: PathLike) -> Model:

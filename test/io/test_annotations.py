@@ -13,10 +13,10 @@ from scipy.ndimage import binary_fill_holes
 
 from contour_localiser.errors import InputError
 from contour_localiser.geometry import polygons
+from contour_localiser.geometry.polygons import traced
 from contour_localiser.io.annotations import read_labels, read_outline
 from contour_localiser.io.coco import decode_runs
 from contour_localiser.io.pictures import read_image, write_image
-from contour_localiser.io.regions import traced
 
 # An L along the pixels' edges, in COCO's coordinates, and its mask.
 CORNERS = np.array([[10, 8], [30, 8], [30, 24], [50, 24], [50, 40], [10, 40]], float)

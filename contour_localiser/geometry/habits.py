@@ -24,16 +24,19 @@ class Habits(Stored):
     """A distribution over rotation and skew, and a range of scale.
 
     bins: (TURN_BINS, SKEW_BINS, SKEW_BINS) chances. The first axis spans the prior's rotations.
+    handicap: log odds that the search takes off every shape, to keep its probabilities honest.
     """
 
     bins: Floats
     min_scale: float
     max_scale: float
+    handicap: float = 0.0
 
     def __post_init__(self) -> None:
         self._array("bins", np.float32, TURN_BINS, SKEW_BINS, SKEW_BINS)
         self._number("min_scale", 1e-3, 100.0)
         self._number("max_scale", self.min_scale, 100.0)
+        self._number("handicap", 0.0, 20.0)
         self._require(self.bins.min() >= 0 and abs(self.bins.sum() - 1) < 1e-3, "its bins")
         self._require(self.max_skew < 0.9, "it holds flat shapes")
 

@@ -127,9 +127,10 @@ class Prior(Stored):
         return np.where(inside, self.log_untilted(size) - falloff, -np.inf)
 
     def log_untilted(self, size: tuple[int, int]) -> float:
-        """log f of an untilted shape, without any habits. Probabilities are calibrated to this."""
+        """What probabilities measure log f against: the wide prior's, of an untilted shape."""
         area = -math.pi / 2 * self._wide_skew**2 * math.expm1(-2)
-        return -self._log_volume(size) - math.log(area or 1)
+        handicap = self.habits.handicap if self.habits else 0
+        return handicap - self._log_volume(size) - math.log(area or 1)
 
     def _log_volume(self, size: tuple[int, int]) -> float:
         """Of the ranges of position, log scale and rotation."""

@@ -20,9 +20,10 @@ from contour_localiser.tracking.footage import Still
 from contour_localiser.tracking.free_matcher import FreeMatcher
 from contour_localiser.tracking.trust import logit
 
-SURE = 4.0  # Log odds past which a still has nothing to teach.
+SURE = 3.0  # Log odds past which a still has nothing to teach.
 MISSED = -4.0
 _LOOK = fitting.Schedule(LINES, fitting.Step(48, 2, 0))
+_WORTH_A_VIEW = 0.35  # The mean gain in log odds that repays a view's time and false alarms.
 _LEAST_RELIABILITY = 0.25
 _SAME_PLACE = 0.1  # The mean distance between two outlines of one object, in sizes.
 _SAME_OUTLINE = 0.015  # The same, in radii, between a still and the taught view.
@@ -83,7 +84,7 @@ def with_views(model: Model, stills: Sequence[Still], most: int) -> Model:
         own = search_odds(replace(model, views=(view,), detector=None), stills)
         joined = np.maximum(right, own[0]), np.maximum(wrong, own[1])
         gains = np.delete(margins(*joined) - margins(right, wrong), chosen)
-        if gains.sum() > 0.1 * len(stills):
+        if gains.sum() > _WORTH_A_VIEW * len(stills):
             model, (right, wrong) = replace(model, views=(*model.views, view)), joined
             added += 1
     return model

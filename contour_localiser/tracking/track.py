@@ -96,8 +96,7 @@ class Track:
     def mix(self, image: Image, particles: Particles) -> bool:
         """Try a search's particles in the present frame. Returns whether the track took them."""
         shapes = self._drawn_from(particles)
-        size = self._size_of(shapes[0])
-        return not self.is_visible_part(size) and self._measure(image, shapes, size, jump=True)
+        return self._measure(image, shapes, self._size_of(shapes[0]), jump=True)
 
     def is_visible_part(self, size: float) -> bool:
         """Whether a find of this size may be just what an occluder leaves of the target."""
@@ -145,7 +144,8 @@ class Track:
         )
         log_ratio, chosen = float(seen.log_ratios[row]), fit.shapes[row : row + 1]
         if jump:
-            if log_ratio < max(_REGAINED, self.log_ratio + _JUMP):
+            better = log_ratio >= max(_REGAINED, self.log_ratio + _JUMP)
+            if not better or self.is_visible_part(float(fit.sizes[row])):
                 return False
         else:
             self.log_ratio = log_ratio

@@ -10,7 +10,9 @@ from contour_localiser.geometry import polygons
 from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import assemble, decompose
 from contour_localiser.scenes import Part, clutter, render
+from contour_localiser.tracking.footage import Footage
 from contour_localiser.tracking.learnt_prior import frontal_view, learn_prior
+from contour_localiser.tracking.learnt_views import with_views
 
 SIZE = (320, 240)
 PART = Part.named("bracket", 90)
@@ -42,7 +44,7 @@ def test_a_learnt_model_finds_the_later_looks_alone_and_keeps_the_taught_view(fo
     assert "Learnt from" in capsys.readouterr().out
     assert cv2.imread(str(folder / "learnt.prior.png")).std() > 10
     before, after = cl.load(taught), cl.load(learnt)
-    assert len(after.views) > 1 and after.dynamics is not None
+    assert after.dynamics is not None and after.prior.habits is not None
     assert np.array_equal(after.views[0].outline.points, before.views[0].outline.points)
 
     rng, chances = np.random.default_rng(9), []
@@ -54,6 +56,18 @@ def test_a_learnt_model_finds_the_later_looks_alone_and_keeps_the_taught_view(fo
         chances.append(found.probability - old[0].probability)
     assert np.mean(chances) > 0
     assert cl.Finder(after).find(cl.read_image(folder / "video/0.png"))
+
+
+def test_a_view_is_added_for_a_new_look_and_keeps_the_meaning_of_a_shape(folder):
+    taught = cl.load(folder / "taught.npz")
+    frames = ((frame.image, None) for frame in cl.open_source(folder / "video"))
+    stills = Footage.tracked(cl.Tracker(taught), frames).stills[::3]
+    learnt = with_views(taught, stills, 1)
+    assert learnt.views[0] is taught.views[0] and len(learnt.views) == 2
+    image, tracked = stills[-1]
+    found = cl.Finder(learnt).find(image)[0]
+    assert found.view == 1 and found.probability > 0.95
+    assert found.affine == pytest.approx(tracked.affine, rel=0.03, abs=0.06)
 
 
 def test_a_video_without_the_object_says_so_and_writes_nothing(folder, tmp_path, capsys):

@@ -63,7 +63,7 @@ def learn(
     room = MAX_VIEWS - len(model.views)
     learnt = learnt_views.with_views(learnt, stills, min(settings.max_views, room))
     prior = _prior(model, footage, settings.wide_share)
-    prior = learnt_prior.handicapped(prior, np.array(footage.shapes), len(learnt.views))
+    prior = learnt_prior.handicapped(prior, np.array(footage.shapes), len(learnt.views), 0.5)
     learnt = replace(learnt, prior=prior)
     progress("learning", 2, 3)
     after = _found(learnt, stills)
@@ -83,7 +83,9 @@ def _prior(model: Model, footage: Footage, wide_share: float) -> Prior:
 
 def _with_motion(model: Model, footage: Footage, wide_share: float) -> Model:
     """The model with a learnt prior, dynamics and edge reliability."""
+    # With no gain from a usual pose, a new look gets its view, and is then found in any pose.
     prior = _prior(model, footage, wide_share)
+    prior = learnt_prior.handicapped(prior, np.array(footage.shapes), 1, 0)
     views = tuple(
         replace(
             learnt_views.with_reliability(model, number, footage.stills),

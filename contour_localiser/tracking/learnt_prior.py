@@ -80,11 +80,11 @@ def learn_prior(
     return replace(prior, habits=Habits(bins / bins.sum(), *limits.tolist()))
 
 
-def handicapped(prior: Prior, shapes: Floats, views: int) -> Prior:
+def handicapped(prior: Prior, shapes: Floats, views: int, believed: float) -> Prior:
     """A learnt prior that does not raise false alarms.
 
     Each view gives clutter another chance. Clutter also shares the target's usual poses, as both
-    stand on the same desk, so only half of what those gain over the wide prior is believed.
+    stand upright, so only a share of what those gain over the wide prior is `believed`.
     """
     assert prior.habits is not None
     size = prior.picture_size
@@ -92,7 +92,9 @@ def handicapped(prior: Prior, shapes: Floats, views: int) -> Prior:
         [np.tile(np.reshape(prior.box(size), (2, 2)).mean(axis=0), (len(shapes), 1)), shapes[:, 2:]]
     )
     gain = max(float(prior.log_density(placed, size).max()) - prior.log_untilted(size), 0)
-    return replace(prior, habits=replace(prior.habits, handicap=gain / 2 + math.log(views)))
+    return replace(
+        prior, habits=replace(prior.habits, handicap=gain * (1 - believed) + math.log(views))
+    )
 
 
 def _tilts_round(view: Floats, max_skew: float) -> Floats:

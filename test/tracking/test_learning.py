@@ -44,13 +44,14 @@ def test_a_learnt_model_finds_the_later_looks_alone_and_keeps_the_taught_view(fo
     assert "Learnt from" in capsys.readouterr().out
     assert cv2.imread(str(folder / "learnt.prior.png")).std() > 10
     before, after = cl.load(taught), cl.load(learnt)
-    assert after.dynamics is not None and after.prior.habits is not None
+    assert len(after.views) > 1 and after.dynamics is not None and after.prior.habits is not None
     assert np.array_equal(after.views[0].outline.points, before.views[0].outline.points)
 
     rng, chances = np.random.default_rng(9), []
     for turn in (0, 20, 150, 270):
         image, truth = scene(rng, clutter(rng, SIZE), 10, (200, 90, 30), turn)
-        [found, *_] = cl.Finder(after).find(image)
+        [found, *_] = cl.Finder(after, min_probability=0).find(image)
+        assert found.probability > (0.8 if turn < 45 else 0.1), "a filmed pose is the likelier"
         assert polygons.distances(found.outline, truth).mean() < 1
         old = cl.Finder(before, min_probability=0).find(image)
         chances.append(found.probability - old[0].probability)

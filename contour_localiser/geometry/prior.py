@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -35,13 +36,13 @@ class Prior(Stored):
         sides = self.picture_size
         self._require(len(sides) == 2 and all(1 <= side < 1e6 for side in sides), "picture_size")
 
-    @property
+    @cached_property
     def freedom(self) -> int:
         """How many of a shape's leading parameters are free."""
         freedom = shape_space.FREEDOM[self.settings.space]
         return freedom if self.settings.max_tilt else min(freedom, 4)
 
-    @property
+    @cached_property
     def rotations(self) -> tuple[float, float]:
         """The middle of the range of rotation, and half its width, in radians."""
         if self.freedom < 4:
@@ -49,11 +50,11 @@ class Prior(Stored):
         low, high = map(math.radians, (self.settings.min_rotation, self.settings.max_rotation))
         return (low + high) / 2, min((high - low) / 2, math.pi)
 
-    @property
+    @cached_property
     def max_skew(self) -> float:
         return self.habits.max_skew if self.habits and self.freedom > 4 else self._wide_skew
 
-    @property
+    @cached_property
     def _wide_skew(self) -> float:
         return math.tan(math.radians(self.settings.max_tilt) / 2) ** 2 if self.freedom > 4 else 0.0
 
@@ -106,25 +107,18 @@ class Prior(Stored):
 
         The density is over position, log scale, rotation and skew, leaving out any that is pinned.
         """
-        scale, rotation, skew = shape_space.decompose(shapes)
-        left, top, right, bottom = self.box(size)
-        low, high = self.scales(size)
+        lows, highs, untilted = _support(self, size)
         middle, half = self.rotations
-        tilt, turn = np.abs(skew), (rotation - middle + np.pi) % (2 * np.pi) - np.pi
-        inside = (
-            (np.abs(shapes[..., 0] - (left + right) / 2) <= (right - left) / 2 + _SLACK)
-            & (np.abs(shapes[..., 1] - (top + bottom) / 2) <= (bottom - top) / 2 + _SLACK)
-            & (scale >= low * (1 - _SLACK))
-            & (scale <= high * (1 + _SLACK))
-            & (np.abs(turn) <= half + _SLACK)
-            & (tilt <= self.max_skew + _SLACK)
-        )
+        scale, rotation, skew = shape_space.decompose(shapes)
+        tilt, turn = np.abs(skew), (rotation + (np.pi - middle)) % (2 * np.pi) - np.pi
+        parts = np.array([shapes[..., 0], shapes[..., 1], scale, turn, tilt]).T
+        inside = ((parts >= lows) & (parts <= highs)).T.all(axis=0)
         if self.habits:
             across = 0.5 + turn / max(2 * half, 1e-9)
             learnt = self.habits.log_density(across, skew, self.freedom > 4)
             return np.where(inside, learnt - self._log_volume(size), -np.inf)
-        falloff = 2 * (tilt / self.max_skew) ** 2 if self.max_skew else 0.0
-        return np.where(inside, self.log_untilted(size) - falloff, -np.inf)
+        steepness = 2 / self.max_skew**2 if self.max_skew else 0.0
+        return np.where(inside, untilted - steepness * tilt**2, -np.inf)
 
     def log_untilted(self, size: tuple[int, int]) -> float:
         """What probabilities measure log f against: the wide prior's, of an untilted shape."""
@@ -138,3 +132,13 @@ class Prior(Stored):
         low, high = self.scales(size)
         widths = (right - left, bottom - top, math.log(high / low), 2 * self.rotations[1])
         return math.log(math.prod(width for width in widths if width > 0))
+
+
+@lru_cache(maxsize=512)
+def _support(prior: Prior, size: tuple[int, int]) -> tuple[Floats, Floats, float]:
+    """The least and greatest u, v, scale, turn and tilt, and `log_untilted`."""
+    left, top, right, bottom = prior.box(size)
+    (low, high), half = prior.scales(size), prior.rotations[1]
+    bounds = np.array([[left, top, low, -half, 0], [right, bottom, high, half, prior.max_skew]])
+    slack = _SLACK * np.array([10, 10, high, 1, 1])
+    return bounds[0] - slack, bounds[1] + slack, prior.log_untilted(size)

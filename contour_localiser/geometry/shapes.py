@@ -17,6 +17,8 @@ Floats = NDArray[np.floating]
 FIELDS = ("u", "v", "a11", "a12", "a21", "a22", "p1", "p2")
 RIGID = len(FIELDS)
 FREEDOM = {"translation": 2, "similarity": 4, "affine": 6, "projective": 8}
+# Takes A's entries to the real and imaginary parts of a and b, where A z = a z + b conj(z).
+_COMPLEX_PARTS = np.array([[1, 0, 1, 0], [0, -1, 0, 1], [0, 1, 0, 1], [1, 0, -1, 0]]) / 2
 
 
 def from_affine(affine: ArrayLike, modes: int = 0) -> Floats:
@@ -64,11 +66,13 @@ def decompose(shapes: Floats) -> tuple[Floats, Floats, np.ndarray]:
     On complex points A z = a (z + skew * conj(z)). The scale is A's larger singular value, which
     tilting leaves alone, and |skew| = tan(tilt / 2)^2. A mirrored A has |skew| > 1.
     """
-    a11, a12, a21, a22 = (shapes[..., k] for k in range(2, 6))
-    direct = (a11 + a22 + 1j * (a21 - a12)) / 2
-    mirrored = (a11 - a22 + 1j * (a21 + a12)) / 2
-    skew = mirrored / np.where(direct == 0, 1e-12, direct)
-    return np.abs(direct) + np.abs(mirrored), np.angle(direct), skew
+    parts = (shapes[..., 2:6] @ _COMPLEX_PARTS).view(np.complex128)
+    direct, sizes = parts[..., 0] + 1e-30, np.abs(parts)
+    return (
+        sizes[..., 0] + sizes[..., 1],
+        np.arctan2(direct.imag, direct.real),
+        parts[..., 1] / direct,
+    )
 
 
 def assemble(centre: ArrayLike, scale: ArrayLike, rotation: ArrayLike, skew: ArrayLike) -> Floats:

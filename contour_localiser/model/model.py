@@ -80,6 +80,7 @@ class Model(Stored):
             "edge_share": None if self.is_class else round(view.edge_share, 2),
             "colour": view.appearance.coloured,
             "views": len(self.views),
+            "learnt": self.prior.habits is not None,
             "shape_space": settings.space,
             "scale": list(self.prior.scales(self.prior.picture_size)),
             "rotation_deg": [settings.min_rotation, settings.max_rotation],

@@ -112,10 +112,11 @@ def test_partly_hidden(finder):
     assert iou(finder.find(image)[0].outline, outline) > 0.9
 
 
-def test_grey_in_any_container_gives_one_result(bracket):
-    finder = cl.Finder(bracket, min_probability=0)
+def test_grey_in_any_container_gives_one_result(finder):
     outline = BRACKET.seen((320, 240), 1.2, 70)
-    grey = cv2.cvtColor(scene((outline, BRACKET.colour), seed=3), cv2.COLOR_BGR2GRAY)
+    rng = np.random.default_rng(3)
+    dim = scenes.render(scenes.clutter(rng) // 2, [(outline, BRACKET.colour)], rng)
+    grey = cv2.cvtColor(dim, cv2.COLOR_BGR2GRAY)
     locked = grey.copy()
     locked.flags.writeable = False
     forms = (grey[..., None], np.dstack([grey] * 3), np.dstack([grey] * 4), grey / 255, locked)

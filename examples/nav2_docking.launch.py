@@ -13,7 +13,7 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
             *launching.arguments(config=str(Path(__file__).with_name("nav2_docking.yaml"))),
-            launching.camera_node("localiser", {"mode": "on_demand"}),
+            launching.camera_node("localiser", {"mode": "on_demand", "publish_tf": False}),
             launching.camera_node("tracker", remappings=[("~/pose", "detected_dock_pose")]),
         ]
     )

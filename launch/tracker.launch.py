@@ -14,11 +14,13 @@ def generate_launch_description() -> LaunchDescription:
         choices=["on_demand", "continuous"],
         description="When the localiser searches.",
     )
+    # The nodes share a config, so both would broadcast a frame that it names.
+    searching = {"mode": LaunchConfiguration("mode"), "publish_tf": False}
     return LaunchDescription(
         [
             *launching.arguments(),
             mode,
-            launching.camera_node("localiser", {"mode": LaunchConfiguration("mode")}),
+            launching.camera_node("localiser", searching),
             launching.camera_node("tracker"),
         ]
     )

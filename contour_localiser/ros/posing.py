@@ -75,6 +75,8 @@ class Poser:
         eye = (answer.header.frame_id or (info.header.frame_id if info else "")).lstrip("/")
         result = answer.result
         try:
+            if eye and eye == settings.tf_frame:  # TF would move the camera onto the target.
+                raise InputError(f"tf_frame cannot be {eye!r}, which is the camera's frame")
             camera = self.lens(info, settings).for_image(result.size)
             if any(answer.models[found.target].plane for found in result):
                 result = self._posed(answer, camera, eye, settings, constraint)

@@ -56,6 +56,7 @@ def test_one_launch_file_starts_the_pair(rig, models):
     launch = ros2_launch(rig, "tracker.launch.py", models=models["leaf"], image="eye/image_raw")
     scenario.locks_loses_and_recovers(rig, topic="eye/image_raw")
     assert rig.get("mode").string_value == "on_demand"
+    assert rig.get("publish_tf", "tracker").bool_value and not rig.get("publish_tf").bool_value
     launch.send_signal(signal.SIGINT)
     assert launch.wait(30) == 0 and "ERROR" not in rig.logs()
 

@@ -70,7 +70,7 @@ def test_the_output_frame_is_resolved_at_the_images_stamp(rig, sized):
     rig.start(models=[sized], tf_timeout=2, image_timeout=60)
     rig.connect("poses", "pose_with_covariance")
     plain = rig.ask(IMAGE, SECOND)["pose_with_covariance"].pose.covariance.reshape(6, 6)
-    send = broadcaster(rig)
+    send, broken = broadcaster(rig), Pose(np.eye(3), np.full(3, np.nan))
     assert rig.set("output_frame", "moving").successful
     rig.status(lambda s: rig.send(IMAGE, 2 * SECOND) and "does not join 'eye' to" in s["message"])
     assert len(rig.ask(IMAGE, 3 * SECOND, ["poses"])["poses"].poses) == 0
@@ -81,6 +81,7 @@ def test_the_output_frame_is_resolved_at_the_images_stamp(rig, sized):
     # The second start is a bag's loop, far behind what tf2 holds.
     for start in (100 * SECOND, 10 * SECOND):
         rig.ask(BLANK, start, ["poses"])
+        send(("", "", ABOVE), ("moving", "eye", broken), stamp=start)
         send(camera(0), stamp=start)
         rig.wait(0.2)
         stamp = rig.send(IMAGE, start + SECOND // 4)

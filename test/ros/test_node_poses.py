@@ -129,7 +129,9 @@ def test_diagnostics_say_why_there_is_no_pose_while_2d_results_go_on(rig, sized,
     infos.publish(posed.info(width=1280, height=720))
     explains("the calibration is for 1280x720")
     infos.publish(posed.info())
-    assert rig.set("upright", [0, -1, 0]).successful
+    assert rig.set("tf_frame", "eye").successful
+    explains("tf_frame cannot be 'eye'")
+    assert rig.set("tf_frame", "").successful and rig.set("upright", [0, -1, 0]).successful
     explains("bracket: its outline shows that it is not upright")
     call = rig.call_later("localiser/locate", Trigger)
     rig.until(lambda: rig.ask(IMAGE) and call.done())

@@ -57,6 +57,7 @@ class Cutout:
 
     surround: how far around the outline, as a factor, the picture belongs to the target too.
     hollow: how much of the inside, as a factor, is seen through or holds changing contents.
+    shade: how much darker the inside is than in the picture, if there is a surround.
     bend: how far the outline strays from any flat view of it, as a share of its width.
     """
 
@@ -65,6 +66,7 @@ class Cutout:
     surround: float = 1.0
     hollow: float = 0.0
     bend: float = 0.0
+    shade: float = 1.0
 
     def layers(
         self, rng: np.random.Generator, width: float, tilt: float, inside: Image
@@ -94,7 +96,10 @@ class Cutout:
 
         layers = [(placed(1), colours)]
         if self.surround > 1:
-            layers = [(placed(self.surround), colours), (placed(1), colours * np.float32(0.4))]
+            layers = [
+                (placed(self.surround), colours),
+                (placed(1), colours * np.float32(self.shade)),
+            ]
         if self.hollow:
             layers.append((placed(self.hollow) + rng.normal(0, 2 * self.bend * width, 2), inside))
         return placed(1), layers
@@ -176,7 +181,7 @@ def _made_up(kind: str, rng: np.random.Generator) -> Callable[[bool], Cutout]:
         return replace(flat(decoy), hollow=hollow)
 
     def opening(decoy: bool) -> Cutout:
-        return replace(vessel(decoy), surround=1.6)
+        return replace(vessel(decoy), surround=1.6, shade=0.4)
 
     hollow = rng.uniform(0.4, 0.88)
     makers = (flat, textured, marker, motorbike, vessel, opening)
@@ -230,6 +235,43 @@ def made_up_episode(kind: str, seed: int) -> Episode:
         for _ in range(12)
     )
     return Episode(kind, model, shots)
+
+
+def ideal_episode(kind: str, seed: int) -> Episode:
+    """Taught from a generated picture, and seen as a print or a part with tones of its own."""
+    rng = np.random.default_rng([seed, 2, *kind.encode()])
+    make, width = _made_up(kind, rng), rng.uniform(90, 200)
+
+    def artwork(decoy: bool) -> Cutout:
+        """On white paper, or for a flat part as a drawing shows it."""
+        cutout = make(decoy)
+        inside = polygons.fill(np.zeros((480, 640), np.uint8), cutout.outline + 30)[..., None] > 0
+        picture = cv2.warpAffine(cutout.picture, np.array([[1.0, 0, 30], [0, 1, 30]]), scenes.VGA)
+        if kind == "flat":
+            picture = np.full_like(picture, 190 - 125 * (seed % 2))
+        elif kind == "marker":
+            picture = np.uint8(255) * (picture > 127)
+        paper = 60 + 135 * (seed % 2) if kind == "flat" else 255
+        return Cutout(np.where(inside, picture, np.uint8(paper)), cutout.outline + 30)
+
+    def shot() -> Shot:
+        black, white = rng.uniform(0, 50), rng.uniform(90, 255)
+        if kind == "flat":
+            black = white = rng.uniform(0, 125) + 130 * (1 - seed % 2) + rng.normal(0, 25, 3)
+        real = [
+            replace(
+                c,
+                picture=conditions.scaled(black + c.picture / 255 * (white - black), 1),
+                surround=1 if kind == "flat" else 1.25,
+            )
+            for c in (target, artwork(True), artwork(True))
+        ]
+        return _pasted(real[0], real[1:], width, _any_picture(rng), rng)
+
+    target = artwork(False)
+    return Episode(
+        f"ideal {kind}", teach(target.picture, target.outline), (shot() for _ in range(12))
+    )
 
 
 def desk_episode(name: str, seed: int) -> Episode:
@@ -310,9 +352,11 @@ def protocol_episode(name: str, kind: str) -> Episode:
 def plan() -> list[Callable[[], Episode]]:
     """A maker of each episode that the weights are fitted on."""
     kinds = {"flat": 50, "textured": 35, "marker": 24, "motorbike": 10, "vessel": 35, "opening": 25}
+    ideal = {"marker": 40, "flat": 24, "textured": 12}
     return (
         [partial(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(7)]
         + [partial(made_up_episode, kind, n) for kind, count in kinds.items() for n in range(count)]
+        + [partial(ideal_episode, kind, n) for kind, count in ideal.items() for n in range(count)]
         + [partial(head_episode, seed) for seed in range(15)]
         + [partial(person_episode, seed) for seed in range(40)]
     )

@@ -82,7 +82,8 @@ def teach_part(part: Part, name: str, prior: PriorSettings, plane: PlaneSettings
     check_plane(plane, part.width, prior)
     model = teaching.teach(part.picture, part.outline, name=name, width=part.width, prior=prior)
     [light] = model.views
-    model = replace(model, views=(light, replace(light, picture=255 - light.picture)))
+    dark = np.clip(210 - light.picture.astype(int), 0, 255).astype(np.uint8)
+    model = replace(model, views=(light, replace(light, picture=dark)))
     if model.plane is None:
         return model
     points = light.outline.points

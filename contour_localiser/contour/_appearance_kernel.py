@@ -83,10 +83,9 @@ def tones(colours: cy.float[:, :, ::1], coloured: cy.bint) -> None:
     i: cy.Py_ssize_t
     n: cy.Py_ssize_t
     count: cy.Py_ssize_t = colours.shape[2]
-    with cy.nogil:
-        for n in range(colours.shape[0]):
-            c: cy.p_float = cy.address(colours[n, 0, 0])
-            for i in range(count):
-                c[count + i] *= hue / (c[i] + 30)
-                c[2 * count + i] *= hue / (c[i] + 30)
-                c[i] = sqrtf(c[i] + 4)
+    for n in range(colours.shape[0]):
+        c: cy.p_float = cy.address(colours[n, 0, 0])
+        for i in range(count):
+            c[count + i] *= hue / (c[i] + 30)
+            c[2 * count + i] *= hue / (c[i] + 30)
+            c[i] = sqrtf(c[i] + 4)

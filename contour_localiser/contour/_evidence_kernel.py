@@ -22,17 +22,16 @@ def chances(taught: cy.float[:, ::1], frame: cy.float[:, ::1], out: cy.float[::1
     total: cy.float[384]
     i: cy.Py_ssize_t
     k: cy.Py_ssize_t
-    with cy.nogil:
-        memset(total, 0, cy.sizeof(total))
-        for k in range(frame.shape[1]):
-            light: cy.float = frame[0, k]
-            red: cy.float = frame[1, k]
-            blue: cy.float = frame[2, k]
-            for i in range(384):
-                like: cy.float = _likeness(t[i] - light, t[384 + i] - red, t[768 + i] - blue)
-                total[i] += like * like
+    memset(total, 0, cy.sizeof(total))
+    for k in range(frame.shape[1]):
+        light: cy.float = frame[0, k]
+        red: cy.float = frame[1, k]
+        blue: cy.float = frame[2, k]
         for i in range(384):
-            out[i] = total[i] / frame.shape[1]
+            like: cy.float = _likeness(t[i] - light, t[384 + i] - red, t[768 + i] - blue)
+            total[i] += like * like
+    for i in range(384):
+        out[i] = total[i] / frame.shape[1]
 
 
 def features(
@@ -104,10 +103,19 @@ def _edges(
     strength: cy.float[65]
     loose: cy.float[64]
     aligned: cy.float[64]
-    sums: cy.float[12]
+    tight: cy.float = 0
+    wide: cy.float = 0
+    close: cy.float = 0
+    strong: cy.float = 0
+    smooth: cy.float = 0
+    straight: cy.float = 0
+    parallel: cy.float = 0
+    clutter: cy.float = 0
+    uneven: cy.float = 0
+    unlike: cy.float = 0
+    visible: cy.float = 0
     ratio: cy.float = 1
     i: cy.Py_ssize_t
-    memset(sums, 0, cy.sizeof(sums))
     for i in range(64):
         miss[i + 1] = line[256 + i] / spacing
         strength[i + 1] = line[320 + i]
@@ -123,27 +131,29 @@ def _edges(
         edge[i] = seen * fminf(2 * s, 1) / (1 + 0.5 * square)
         aligned[i] = angle * edge[i]
         loose[i] = seen * s / (1 + square / 6)
-        sums[0] += seen * s / (1 + 2 * square)
-        sums[1] += loose[i]
-        sums[2] += near * fminf(3 * s, 1)
-        sums[3] += near * s * s
-        sums[4] += seen * fminf(s, strength[i]) / (1 + 4 * step * step)
-        sums[5] += aligned[i]
-        sums[6] += near * angle * fminf(5 * s, 1)
-        sums[7] += seen * (line[384 + i] - s)
-        sums[8] += seen * fabsf(s - strength[i])
-        sums[9] += fabsf(near * s - seen * taught[i])
-        sums[11] += seen
+        tight += seen * s / (1 + 2 * square)
+        wide += loose[i]
+        close += near * fminf(3 * s, 1)
+        strong += near * s * s
+        smooth += seen * fminf(s, strength[i]) / (1 + 4 * step * step)
+        straight += aligned[i]
+        parallel += near * angle * fminf(5 * s, 1)
+        clutter += seen * (line[384 + i] - s)
+        uneven += seen * fabsf(s - strength[i])
+        unlike += fabsf(near * s - seen * taught[i])
+        visible += seen
         # The line's own discriminant: undetected, or its feature against the clutter around it.
         ratio *= 1 + seen * (3 * near * s / (line[384 + i] + 0.3) - 0.7)
         loose[i] += 0.4 * (1 - seen)
-    sums[10] = logf(fmaxf(ratio, 1e-36))
+    out[0], out[1], out[2], out[3], out[4] = tight, wide, close, strong, smooth
+    out[5], out[6], out[7], out[8], out[9] = straight, parallel, clutter, uneven, unlike
+    out[10] = logf(fmaxf(ratio, 1e-36))
     for i in range(11):
-        out[i] = sums[i] / (sums[11] + 1)
+        out[i] /= visible + 1
     out[11] = _best_arc(loose, 2, -1)
     out[12] = _best_arc(loose, 4, 1)
     out[13] = _best_arc(aligned, 5, 1)
-    out[14] = sums[11] / 64
+    out[14] = visible / 64
 
 
 @cy.cfunc
@@ -183,9 +193,18 @@ def _zone(
     out: cy.p_float,
 ) -> cy.void:
     """Nine features of one zone. `like` and `rare` get each match, plain and against chance."""
-    sums: cy.float[11]
+    plain: cy.float = 0
+    scaled: cy.float = 0
+    hue: cy.float = 0
+    matched: cy.float = 0
+    telling: cy.float = 0
+    here: cy.float = 0
+    there: cy.float = 0
+    here_square: cy.float = 0
+    there_square: cy.float = 0
+    product: cy.float = 0
+    total: cy.float = 0
     i: cy.Py_ssize_t
-    memset(sums, 0, cy.sizeof(sums))
     for i in range(64 * zone, 64 * zone + (128 if zone == 4 else 64)):
         seen: cy.float = c[1152 + i]
         light: cy.float = c[i] - t[i]
@@ -195,23 +214,25 @@ def _zone(
         match: cy.float = _likeness(light, red, blue)
         odds: cy.float = (match * match + 0.01) / (match * match + chance[i] + 0.02)
         like[i], rare[i] = match, odds
-        sums[0] += seen / (1 + 0.5 * light * light)
-        sums[1] += seen / (1 + 1.4 * relit * relit)
-        sums[2] += seen / (1 + 125 * (red * red + blue * blue))
-        sums[3] += seen * match
-        sums[4] += seen * odds
-        sums[5] += seen * c[i]
-        sums[6] += seen * t[i]
-        sums[7] += seen * c[i] * c[i]
-        sums[8] += seen * t[i] * t[i]
-        sums[9] += seen * c[i] * t[i]
-        sums[10] += seen
-    for i in range(10):
-        sums[i] /= sums[10] + 1e-3
-    memcpy(out, sums, 20)
-    found: cy.float = fmaxf(sums[7] - sums[5] * sums[5], 0) + 0.2
-    taught: cy.float = fmaxf(sums[8] - sums[6] * sums[6], 0) + 0.2
-    out[5] = (sums[9] - sums[5] * sums[6]) / sqrtf(found * taught)
+        plain += seen / (1 + 0.5 * light * light)
+        scaled += seen / (1 + 1.4 * relit * relit)
+        hue += seen / (1 + 125 * (red * red + blue * blue))
+        matched += seen * match
+        telling += seen * odds
+        here += seen * c[i]
+        there += seen * t[i]
+        here_square += seen * c[i] * c[i]
+        there_square += seen * t[i] * t[i]
+        product += seen * c[i] * t[i]
+        total += seen
+    total += 1e-3
+    out[0], out[1], out[2], out[3], out[4] = plain, scaled, hue, matched, telling
+    for i in range(5):
+        out[i] /= total
+    here, there = here / total, there / total
+    found: cy.float = fmaxf(here_square / total - here * here, 0) + 0.2
+    taught: cy.float = fmaxf(there_square / total - there * there, 0) + 0.2
+    out[5] = (product / total - here * there) / sqrtf(found * taught)
     out[7] = logf(found)
     out[8] = logf(taught)
     out[6] = fabsf(out[7] - out[8])

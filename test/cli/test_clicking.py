@@ -91,6 +91,7 @@ def test_rough_clicks_teach_the_true_outline(tmp_path):
         assert len(drawing["normals"]) == 48
 
         page.keyboard.press("Enter")
+        page.wait_for_selector("text=Sent.")
         assert process.wait(60) == 0
     [found] = cl.Finder(cl.load(tmp_path / "m")).find(picture(CORNERS))
     assert found.closed and outline_distances(found.outline, CORNERS).mean() < 0.5
@@ -115,6 +116,7 @@ def test_points_can_be_edited_and_the_outline_left_open():
         expected = [(100, 100), (200, 60), (300, 100), (320, 340)]
         np.testing.assert_allclose(settled(page)["points"], expected, atol=1)
         page.click("#teach")
+        page.wait_for_selector("text=Sent.")
         outline, closed = server.outcomes.get(timeout=30)
         assert not closed
         np.testing.assert_allclose(outline[[0, -1]], expected[::3], atol=1)
@@ -127,6 +129,7 @@ def test_the_users_browser_is_opened_and_cancelling_writes_nothing(tmp_path):
     with teaching(tmp_path, BROWSER=str(browser)) as (process, address), opened(address) as page:
         settled(page)
         page.click("#cancel")
+        page.wait_for_selector("text=Cancelled.")
         assert process.wait(30) == 1 and "cancelled" in process.stderr.read()
     assert (tmp_path / "opened").read_text().strip() == address
     assert not (tmp_path / "m").exists()

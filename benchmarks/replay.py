@@ -1,6 +1,6 @@
 """What replaying a bag costs beyond decoding and finding, and what a second job gains.
 
-    python benchmarks/replay.py [--frames N] [--repeats N]
+    python -m benchmarks.replay [--frames N] [--repeats N]
 
 The bags hold the VGA frames of a desk video. Each figure is the median over the repeats, which
 take turns, so that a change in the machine's load falls on all alike.
@@ -19,11 +19,11 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
-from desk_data import DATA, desk
 from rosbags import rosbag2
-from tables import print_table
 
 import contour_localiser as cl
+from benchmarks.desk_data import DATA, desk
+from benchmarks.tables import print_table
 from contour_localiser.io import decoding
 from contour_localiser.io.bags.bag import typestore
 from contour_localiser.io.messages import Messages

@@ -53,9 +53,10 @@ def outline_in_box(image: Image, box: ArrayLike) -> Floats:
     cv2.grabCut(
         crop, labels, (0, 0, 1, 1), np.zeros((1, 65)), np.zeros((1, 65)), 4, cv2.GC_INIT_WITH_MASK
     )
-    if not (labels == cv2.GC_PR_FGD).any():
+    inside = cv2.GaussianBlur((labels == cv2.GC_PR_FGD).astype(np.float32), (0, 0), 1.2) > 0.5
+    if not inside.any():
         raise InputError(f"no object stands out in the box {box!s}; give its outline or a mask")
-    outline = (outline_of_mask(labels == cv2.GC_PR_FGD) + 0.5) / zoom - 0.5 + start
+    outline = (outline_of_mask(inside) + 0.5) / zoom - 0.5 + start
     share = cv2.contourArea(outline.astype(np.float32)) / np.prod(high - low)
     if share < 0.05:
         raise InputError(f"no object stands out in the box {box!s}; give its outline or a mask")

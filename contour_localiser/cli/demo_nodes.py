@@ -17,6 +17,7 @@ from typing import IO, Any
 from contour_localiser.errors import LocaliserError
 
 RATE = 30.0
+_DISCOVERY = 4.0  # Seconds. Fast DDS repeats a missed announcement only after three.
 _PATIENCE = 60.0
 _LAST_RESULT = 2.0  # Seconds to wait for results after the player has ended.
 
@@ -115,7 +116,8 @@ def track_over_topics(frames: Path, count: int, model: Path) -> dict[int, list[A
                     for item in record["detections"]
                 ]
             elif "player" not in nodes:
-                start("player", source=str(frames.resolve()), rate=RATE, stamps="source", delay=1)
+                source = str(frames.resolve())
+                start("player", source=source, rate=RATE, stamps="source", delay=_DISCOVERY)
     if not found:
         raise LocaliserError("the nodes started, but no result arrived over DDS; try --no-ros")
     return found

@@ -101,7 +101,7 @@ class Matcher:
         log_odds = evidence.log_odds(self._discriminant, log_d + self.log_prior(fit.shapes))
         return Candidates(self, fit, log_d, log_odds)
 
-    def with_nested(self, pyramid: Pyramid, candidates: Candidates) -> Candidates:
+    def with_retries(self, pyramid: Pyramid, candidates: Candidates) -> Candidates:
         """Add second tries at the best few: with a longer reach, and from just inside and outside.
 
         A rim has two edges, and a fit finds the stronger, which may not be the taught one.

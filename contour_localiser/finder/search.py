@@ -113,7 +113,7 @@ class Search:
                 break
             last = self._judge(matcher, rough[start : start + _SHORTLIST])
             batches.append(last)
-        return matcher.with_nested(self.pyramid, Candidates.join(batches))
+        return matcher.with_retries(self.pyramid, Candidates.join(batches))
 
     def _sample(self, matcher: Matcher) -> Candidates:
         """The paper's procedure: draw from the prior, maximise each locally, judge them all."""

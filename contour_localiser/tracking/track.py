@@ -66,7 +66,7 @@ class Track:
         shapes = self._drawn_from(particles)
         shapes = self._look(image, shapes, self._size_of(shapes[0]))
         pyramid = self._window.in_context()
-        judged = matcher.with_nested(pyramid, matcher.judge(pyramid, shapes, fitting.NESTED))
+        judged = matcher.with_retries(pyramid, matcher.judge(pyramid, shapes, fitting.NESTED))
         best = judged.fit.shapes[[int(judged.log_discriminants.argmax())]]
         fit = matcher.fitter.fit(pyramid, best, NEAR, lines=True)
         colours = self._window.colours(matcher.view, fit)

@@ -7,7 +7,6 @@ take turns, so that a change in the machine's load falls on all alike.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -19,14 +18,12 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
-from rosbags import rosbag2
 
 import contour_localiser as cl
-from benchmarks.desk_data import DATA, desk
+from benchmarks.desk_data import desk
+from benchmarks.speed_files import camera_messages, write_bag, write_labels
 from benchmarks.tables import print_table
 from contour_localiser.io import decoding
-from contour_localiser.io.bags.bag import typestore
-from contour_localiser.io.messages import Messages
 
 SEQUENCE = "bowl"
 FORMS = {
@@ -34,37 +31,6 @@ FORMS = {
     "raw, SQLite": (False, "SQLITE3"),
     "JPEG, MCAP": (True, "MCAP"),
 }
-
-
-def camera_messages(numbers: list[int], jpeg: bool) -> list[object]:
-    builder, messages = Messages(typestore().types.__getitem__), []
-    for index, number in enumerate(numbers):
-        header = builder.header(10**18 + index * 10**9 // 30, "camera")
-        if jpeg:
-            data = np.fromfile(DATA / "desk" / SEQUENCE / f"{number:04d}.jpg", np.uint8)
-            kind = typestore().types["sensor_msgs/msg/CompressedImage"]
-            messages.append(kind(header=header, format="jpeg", data=data))
-        else:
-            messages.append(builder.image(header, desk(SEQUENCE).image(number)))
-    return messages
-
-
-def record(path: Path, messages: list[object], storage: str) -> Path:
-    with rosbag2.Writer(path, version=8, storage_plugin=rosbag2.StoragePlugin[storage]) as writer:
-        link = writer.add_connection("/image", messages[0].__msgtype__, typestore=typestore())
-        for index, message in enumerate(messages):
-            writer.write(link, index + 1, typestore().serialize_cdr(message, link.msgtype))
-    return path
-
-
-def write_labels(path: Path, numbers: list[int]) -> Path:
-    """COCO labels for every tenth frame."""
-    chosen = list(enumerate(numbers))[::10]
-    outlines = desk(SEQUENCE).outlines
-    images = [{"id": k, "file_name": f"{k:06d}.png"} for k, _ in chosen]
-    notes = [{"image_id": k, "segmentation": (outlines[n] + 0.5).tolist()} for k, n in chosen]
-    path.write_text(json.dumps({"images": images, "annotations": notes}))
-    return path
 
 
 def timed(jobs: dict[str, Callable[[], object]], repeats: int) -> dict[str, float]:
@@ -115,19 +81,20 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    numbers = np.resize(desk(SEQUENCE).every(1), arguments.frames).tolist()
-    model = desk(SEQUENCE).teach()
+    video = desk(SEQUENCE)
+    numbers, model = np.resize(video.every(1), arguments.frames).tolist(), video.teach()
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        labels, rows = write_labels(folder / "labels.json", numbers), {}
+        tenths = {f"{k:06d}.png": [video.outlines[n]] for k, n in list(enumerate(numbers))[::10]}
+        labels, rows = write_labels(folder / "labels.json", tenths), {}
         for index, (name, (jpeg, storage)) in enumerate(FORMS.items()):
-            messages = camera_messages(numbers, jpeg)
-            bag = record(folder / f"form{index}", messages, storage)
+            messages = list(camera_messages(map(video.image, numbers), jpeg))
+            bag = write_bag(folder / f"form{index}", messages, storage)
             rows[name] = overhead(bag, messages, model, labels, arguments.repeats)
         print_table("Replay", rows)
 
         model.save(folder / "model")
-        bags = [record(folder / f"run{k}", messages, "MCAP") for k in range(4)]
+        bags = [write_bag(folder / f"run{k}", messages, "MCAP") for k in range(4)]
         print_table("Jobs", {"4 JPEG bags": scaling(bags, folder / "model", arguments.repeats)})
 
 

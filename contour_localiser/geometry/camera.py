@@ -27,6 +27,7 @@ class Camera:
     size: the (width, height) that K is for. Without it, K is taken to fit every image.
     model: plumb_bob, rational_polynomial or equidistant.
     centre: where the lens is in the frame of the poses; not zero for a stereo pair's second camera.
+    resizable: whether an image of another size can be taken for a resized one.
 
     Cameras with equal values are equal. All sequences are kept as flat tuples.
     """
@@ -36,6 +37,7 @@ class Camera:
     size: tuple[int, int] | None = None
     model: str = "plumb_bob"
     centre: Any = (0.0, 0.0, 0.0)
+    resizable: bool = True
 
     def __post_init__(self) -> None:
         matrix, distortion = _numbers("K", self.matrix, 9), _numbers("D", self.distortion)
@@ -79,7 +81,12 @@ class Camera:
                 info.k, info.d, size, info.distortion_model if any(info.d) else "plumb_bob"
             )
         roi = info.roi
-        size = (roi.width, roi.height) if roi.width and roi.height else size
+        if roi.width and roi.height and size != (roi.width, roi.height):
+            size = roi.width, roi.height
+            # image_geometry rectifies into the raw ROI, whatever do_rectify says. A driver that
+            # follows REP 104 picks a window of another size, and does not tell where that is.
+            if rectified and getattr(roi, "do_rectify", False):
+                camera = replace(camera, resizable=False)
         across, down = info.binning_x or 1, info.binning_y or 1
         size = size and (size[0] // across, size[1] // down)
         return camera._window((roi.x_offset, roi.y_offset), (1 / across, 1 / down), size)
@@ -143,6 +150,11 @@ def looks_rectified(topic: str) -> bool:
 @lru_cache(maxsize=8)
 def _resized(camera: Camera, size: tuple[int, int]) -> Camera:
     assert camera.size is not None
+    if not camera.resizable:
+        raise InputError(
+            f"the rectified image is {size[0]}x{size[1]} but its ROI is {camera.size[0]}x"
+            f"{camera.size[1]}, and with do_rectify it may be another window; use the raw images"
+        )
     zoom = size[0] / camera.size[0], size[1] / camera.size[1]
     if abs(zoom[0] - zoom[1]) > 1 / camera.size[0] + 1 / camera.size[1]:
         raise InputError(

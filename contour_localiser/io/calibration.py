@@ -60,6 +60,7 @@ def _info(document: Any) -> SimpleNamespace:
             setattr(info, field, int(value or 0))
     roi = dict(entries.get("roi") or {})
     info.roi = SimpleNamespace(**{name: int(roi.get(name, 0)) for name in _WINDOW})
+    info.roi.do_rectify = str(roi.get("do_rectify")).lower() == "true"
     return info
 
 

@@ -69,6 +69,20 @@ def test_an_image_of_another_shape_is_refused():
         Camera.from_info(info()).for_image((1280, 720))
 
 
+def test_a_rectified_window_is_the_raw_one_and_no_other_size_is_guessed_at():
+    message = info(roi=(200, 100, 320, 240))
+    plain = Camera.from_info(message, rectified=True)
+    message.roi.do_rectify = True
+    camera = Camera.from_info(message, rectified=True)
+    assert camera.for_image((320, 240)).matrix == plain.matrix
+    assert plain.matrix[2] == P[0, 2] - 200
+    with pytest.raises(InputError, match=r"300x225 .* 320x240, and with do_rectify"):
+        camera.for_image((300, 225))
+    assert Camera.from_info(message).for_image((160, 120)).size == (160, 120)
+    message.roi = SimpleNamespace(x_offset=0, y_offset=0, width=640, height=480, do_rectify=True)
+    assert Camera.from_info(message, rectified=True).for_image((320, 240)).size == (320, 240)
+
+
 def test_a_rectified_image_is_projected_by_p_with_its_baseline():
     stereo = P + np.outer([-550 * 0.12, 0, 0], [0, 0, 0, 1])
     u, v, w = stereo @ np.column_stack([POINTS, np.ones(50)]).T

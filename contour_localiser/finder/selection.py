@@ -12,7 +12,7 @@ PATIENCE_NS = 250_000_000
 
 
 class Selector:
-    """Follows the chosen instance from frame to frame by its place."""
+    """Follows the chosen instance from frame to frame by its track, or else by its place."""
 
     def __init__(self) -> None:
         self.reset()
@@ -31,7 +31,9 @@ class Selector:
         """
         allowed = [k for k, found in enumerate(detections) if target in ("", found.name)]
         chosen, waited = self._chosen, stamp - self._seen
-        if chosen is not None and target in ("", chosen.name):
+        if chosen and (same := [k for k in allowed if _is_track(chosen, detections[k])]):
+            allowed = same
+        elif chosen is not None and target in ("", chosen.name):
             strangers = [k for k in allowed if not self._is_neighbour(chosen, detections[k])]
             gaps = {
                 k: _gap(chosen, detections[k])
@@ -55,6 +57,8 @@ class Selector:
 
     def _is_neighbour(self, chosen: Detection, found: Detection) -> bool:
         """Whether `found` is one of the objects that were last seen beside the chosen one."""
+        if found.id is not None:
+            return any(_is_track(other, found) for other in self._others)
         gap = _gap(chosen, found)
         return any(
             other.name == found.name
@@ -62,6 +66,10 @@ class Selector:
             and _gap(other, chosen) > _radius(chosen) / 2
             for other in self._others
         )
+
+
+def _is_track(chosen: Detection, found: Detection) -> bool:
+    return chosen.id is not None and (found.name, found.id) == (chosen.name, chosen.id)
 
 
 def _gap(first: Detection, second: Detection) -> float:

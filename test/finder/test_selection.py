@@ -9,9 +9,10 @@ from contour_localiser.finder.selection import PATIENCE_FRAMES, Selector
 FRAME = 33_000_000
 
 
-def at(u, name="part"):
+def at(u, name="part", id=None):
     centre = np.array([u, 100.0])
-    return SimpleNamespace(name=name, centre=centre, outline=centre + np.outer([-1, 1], [30, 30]))
+    outline = centre + np.outer([-1, 1], [30, 30])
+    return SimpleNamespace(name=name, id=id, centre=centre, outline=outline)
 
 
 @given(st.lists(st.permutations([0, 100, 200]), min_size=1), st.floats(-25, 25))
@@ -51,3 +52,10 @@ def test_a_lone_object_may_jump_or_give_way_to_another_model():
 def test_the_target_restricts_the_choice_at_once():
     selector, both = Selector(), [at(0, "a"), at(100, "b")]
     assert [selector.select(both, target, 0) for target in ("a", "b", "c")] == [0, 1, None]
+
+
+def test_a_track_stays_selected_when_another_takes_its_place():
+    selector = Selector()
+    assert selector.select([at(0, id=1), at(100, id=2)], "", 0) == 0
+    assert selector.select([at(10, id=2), at(90, id=1)], "", FRAME) == 1
+    assert selector.select([at(10, id=2)], "", 2 * FRAME) is None

@@ -23,7 +23,7 @@ _IN_PLACE = np.array([[0, 0, 1, 0, 0, 1, 0, 0]], np.float32)
 _OUT = np.array([0.0, 1.0])[:, None]
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=3)
 def _pyramid(size: tuple[int, int], finest: int, octaves: int, thread: int) -> Pyramid:
     return Pyramid(size, finest, octaves=octaves)
 

@@ -43,6 +43,11 @@ def stamp_ns(header: Any) -> int:
     return int(header.stamp.sec) * 10**9 + int(header.stamp.nanosec)
 
 
+def shape_fields(modes: int) -> tuple[str, ...]:
+    """The names of the parts of a shape vector that has so many deformations."""
+    return shapes.FIELDS + tuple(f"d{mode + 1}" for mode in range(modes))
+
+
 def read_cloud(message: Any) -> NDArray[np.void]:
     """A PointCloud2's points as a structured array, with its fields by name."""
     order = ">" if message.is_bigendian else "<"
@@ -205,6 +210,5 @@ class Messages(PoseMessages):
 
 
 def _shape_fields(result: Result) -> tuple[str, ...]:
-    """The names of a shape vector's parts, with as many deformations as any detection has."""
-    modes = max((len(found.shape) - shapes.RIGID for found in result), default=0)
-    return shapes.FIELDS + tuple(f"d{mode + 1}" for mode in range(modes))
+    """The shape's fields, with as many deformations as any detection has."""
+    return shape_fields(max((len(found.shape) - shapes.RIGID for found in result), default=0))

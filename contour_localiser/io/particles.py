@@ -9,7 +9,7 @@ from contour_localiser.errors import InputError
 from contour_localiser.finder.results import Particles
 from contour_localiser.geometry import shapes as shape_space
 from contour_localiser.images import MAX_SIDE
-from contour_localiser.io.messages import read_cloud
+from contour_localiser.io.messages import read_cloud, shape_fields
 from contour_localiser.model.model import Model
 from contour_localiser.tracking.tracks import Sighting
 
@@ -56,8 +56,7 @@ def _particles(rows: np.ndarray, model: Model) -> Particles:
         raise InputError(f"{model.name} has no such view; do both nodes have the same model?")
     if weights.min() < 0 or not 0 < weights.sum() < np.inf:
         raise InputError("an instance's weights are negative or all zero")
-    modes = len(model.views[0].template.modes)
-    fields = shape_space.FIELDS + tuple(f"d{mode + 1}" for mode in range(modes))
+    fields = shape_fields(len(model.views[0].template.modes))
     shapes = np.column_stack([column(name) for name in fields])
     if np.abs(shapes).max() > 2 * MAX_SIDE:
         raise InputError("a shape lies far outside any frame")

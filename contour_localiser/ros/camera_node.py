@@ -9,7 +9,7 @@ from typing import Any
 
 from rclpy.parameter import Parameter
 
-from contour_localiser.errors import LocaliserError, SettingsError
+from contour_localiser.errors import SettingsError
 from contour_localiser.finder.results import Result
 from contour_localiser.finder.selection import Selector
 from contour_localiser.images import Image
@@ -69,7 +69,7 @@ class CameraNode(ManagedNode):
             self._adopt,
             lambda size: self.poser.known_lens(self.camera.info, self.settings, size),
         )
-        self._worker = Worker(self._work, self._on_error)
+        self._worker = Worker(self._work, self.diagnostics.failed)
         steady_timer(self, _TICK, self.tick)
 
     @property
@@ -88,6 +88,13 @@ class CameraNode(ManagedNode):
     def wants(self, shot: Shot) -> bool:
         """Whether to search a frame that has just arrived."""
         return not self.settings.lazy or bool(self.outputs.wanted())
+
+    def still_wants(self) -> bool:
+        """Whether to search a frame whose turn has come. This runs on the worker's thread."""
+        return True
+
+    def posed(self, engine: Any, seconds: float) -> None:
+        """Called on the worker's thread with the time that fitting a frame's poses took."""
 
     def published(self, shot: Shot, answer: Answer) -> None:
         """Called on the worker's thread once a frame's results are out."""
@@ -196,6 +203,9 @@ class CameraNode(ManagedNode):
             self.diagnostics.count("dropped")
 
     def _work(self, shot: Shot) -> None:
+        if not self.still_wants():
+            self.diagnostics.count("skipped")
+            return
         image, header = decode(shot.message), shot.message.header
         stamp, size = stamp_ns(header), (image.shape[1], image.shape[0])
         if self._previous and (stamp < self._previous[0] or size != self._previous[1]):
@@ -213,10 +223,9 @@ class CameraNode(ManagedNode):
         answer = self.outputs.publish(answer, settings.publish_empty_masks, place)
         latency = (time.monotonic() - shot.arrived) * 1e3
         self.diagnostics.answered(latency, answer.result.ms, len(result))
+        if answer.result.ms > result.ms:
+            self.posed(engine, (answer.result.ms - result.ms) / 1e3)
         self.published(shot, answer)
-
-    def _on_error(self, error: Exception) -> None:
-        self.diagnostics.failed(str(error) if isinstance(error, LocaliserError) else repr(error))
 
 
 def _unknown_target(target: str, names: Sequence[str]) -> str:

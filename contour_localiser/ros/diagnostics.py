@@ -9,9 +9,16 @@ from collections.abc import Mapping, Sequence
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
+from contour_localiser.errors import LocaliserError
+
 PERIOD = 1.0
 _COUNTS = ("received", "answered", "dropped", "skipped", "failed", "resets")
 _REPEAT_WARNING = 30.0
+
+
+def reason_of(error: Exception) -> str:
+    """One line on an error. One that was not foreseen keeps its type's name."""
+    return str(error) if isinstance(error, LocaliserError) else repr(error)
 
 
 class Diagnostics:
@@ -40,11 +47,11 @@ class Diagnostics:
             self._times.append((latency_ms, search_ms))
             self._detections = detections
 
-    def failed(self, reason: str) -> None:
+    def failed(self, error: Exception) -> None:
         """Note a frame that could not be used."""
         with self._lock:
             self._counts["failed"] += 1
-            self._failure = f"dropped a frame: {reason}"
+            self._failure = f"dropped a frame: {reason_of(error)}"
 
     def due(self) -> bool:
         """Whether it is time to publish again."""

@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 
 from contour_localiser.errors import LocaliserError
+from contour_localiser.ros.diagnostics import reason_of
 
 
 class ManagedNode(LifecycleNode):
@@ -68,8 +69,7 @@ class ManagedNode(LifecycleNode):
             for step in steps:
                 step()
         except Exception as error:  # rclpy would swallow it without a word.
-            expected = isinstance(error, LocaliserError)
-            self._failure = LocaliserError(str(error) if expected else repr(error))
+            self._failure = LocaliserError(reason_of(error))
             if not self._starting:
                 self.get_logger().error(str(self._failure))
             return TransitionCallbackReturn.FAILURE

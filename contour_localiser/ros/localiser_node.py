@@ -12,7 +12,7 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 
 from contour_localiser.finder.finder import Finder
-from contour_localiser.finder.metric import within_range
+from contour_localiser.finder.metric_range import RangedFinder
 from contour_localiser.finder.results import Result
 from contour_localiser.images import Image
 from contour_localiser.io.answer import Answer
@@ -28,7 +28,6 @@ class Localiser(CameraNode):
 
     def __init__(self) -> None:
         super().__init__("localiser", (LocaliserSettings, FindSettings))
-        self._ranged: Finder | None = None
         self._asked = self._served = -math.inf
         self._calls: dict[Future, float] = {}
         self._calls_lock = threading.Lock()
@@ -39,28 +38,19 @@ class Localiser(CameraNode):
         if self.settings.autostart:
             self.start()
 
-    def build(self, models: Sequence[Model], *groups: Any) -> Finder:
-        return Finder(models, *groups)
+    def build(self, models: Sequence[Model], *groups: Any) -> RangedFinder:
+        return RangedFinder(Finder(models, *groups))
 
-    def search(self, engine: Finder, image: Image, shot: Shot) -> Result:
-        """Search at the scales of the models' ranges in metres. Poses come later, if wanted."""
-        ranged = engine.models
-        if any(model.plane and model.plane.distance for model in ranged):
-            camera = self.poser.known_lens(
-                shot.info, self.settings, (image.shape[1], image.shape[0])
-            )
-            ranged = within_range(ranged, camera, (image.shape[1], image.shape[0]))
-        if ranged == engine.models:
-            return engine.find(image)
-        finder = self._ranged
-        if finder is None or (finder.models, finder.settings) != (ranged, engine.settings):
-            self._ranged = finder = Finder(ranged, engine.settings)
-        return finder.find(image)
+    def search(self, engine: RangedFinder, image: Image, shot: Shot) -> Result:
+        size = image.shape[1], image.shape[0]
+        return engine.find(image, self.poser.known_lens(shot.info, self.settings, size))
 
     def wants(self, shot: Shot) -> bool:
-        if self._calls or self._asked > self._served:
-            return True
-        return self.settings.mode == "continuous" and super().wants(shot)
+        return self._is_asked() or (self.settings.mode == "continuous" and super().wants(shot))
+
+    def still_wants(self) -> bool:
+        """Frames that arrive during a search wait for a request that this search then serves."""
+        return self.settings.mode == "continuous" or self._is_asked()
 
     def published(self, shot: Shot, answer: Answer) -> None:
         self._served = shot.arrived
@@ -87,6 +77,9 @@ class Localiser(CameraNode):
             reason = self.camera.silence(timeout) or "see /diagnostics"
             overdue = time.monotonic() - timeout
             self._reply(lambda at: at < overdue, False, f"no result in {timeout:g} s; {reason}")
+
+    def _is_asked(self) -> bool:
+        return bool(self._calls) or self._asked > self._served
 
     def _on_request(self, _: Empty) -> None:
         self._asked = time.monotonic()

@@ -5,6 +5,7 @@ import threading
 from typing import Any
 
 from contour_localiser.ros.process import run
+from contour_localiser.ros.transport import PROFILE
 
 
 def _make(stop: threading.Event) -> Any:
@@ -15,7 +16,7 @@ def _make(stop: threading.Event) -> Any:
 
 def main() -> int:
     """Run the node, and return the exit status."""
-    return run(_make)
+    return run(_make, PROFILE)
 
 
 if __name__ == "__main__":

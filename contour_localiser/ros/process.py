@@ -13,11 +13,13 @@ from contour_localiser.errors import LocaliserError
 from contour_localiser.ros import transport
 
 
-def run(make_node: Callable[[threading.Event], Any]) -> int:
+def run(
+    make_node: Callable[[threading.Event], Any], profile: str = transport.RESULTS_PROFILE
+) -> int:
     """Spin a node until Ctrl-C, SIGTERM, or the node sets the event that it was made with.
 
     `make_node` does its own imports, so that a signal during them is a clean exit too. The
-    node's `close` is called before it is destroyed.
+    node's `close` is called before it is destroyed. `profile` is the one for Fast DDS.
     Returns the exit status: 1, after one line, if the node raises a LocaliserError.
     """
     stop = threading.Event()
@@ -32,7 +34,7 @@ def run(make_node: Callable[[threading.Event], Any]) -> int:
         signal.signal(number, on_signal)
     # The matrices are tiny, and idle BLAS threads spin on the cores that the search needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    slow_because = transport.use_large_images()
+    slow_because = transport.use_large_images(profile)
     try:
         import rclpy
         from rclpy.signals import SignalHandlerOptions

@@ -19,6 +19,7 @@ from contour_localiser.errors import InputError, LocaliserError
 from contour_localiser.geometry.camera import Camera
 from contour_localiser.io.decoding import decode
 from contour_localiser.io.messages import stamp_ns
+from contour_localiser.ros.diagnostics import reason_of
 from contour_localiser.ros.interfaces import LATCHED
 from contour_localiser.ros.worker import Worker
 from contour_localiser.settings.node import NodeSettings
@@ -135,7 +136,7 @@ class Teacher:
         self._taught.append((model.name, path, model.warnings()))
 
     def _refuse(self, error: Exception) -> None:
-        reason = str(error) if isinstance(error, LocaliserError) else repr(error)
+        reason = reason_of(error)
         self._node.get_logger().error(f"cannot teach: {reason}")
         self._report(success=False, reason=reason)
 

@@ -64,6 +64,9 @@ class TrackerNode(CameraNode):
         self._frame_id = shot.message.header.frame_id
         return super().wants(shot) or bool(self._states.get_subscription_count())
 
+    def posed(self, engine: RemoteTracker, seconds: float) -> None:
+        engine.spend(seconds)
+
     def published(self, shot: Shot, answer: Answer) -> None:
         selected = answer.selected
         self._announce(LOST if selected is None else answer.result[selected].state or LOST)

@@ -14,17 +14,7 @@ _kernel = load_kernel("tracking._memory_kernel")
 # The log ratio's slope in a run's match, the match at which it is 0, the prior chance that a run
 # is hidden, the cost of an edge's offset, how much the less alike side's colour counts, and the
 # match from which a run is clearly visible.
-_CONSTANTS = np.array(
-    [
-        10.0,
-        0.3,
-        0.4,
-        0.15,
-        0.4,
-        0.42,
-    ],
-    np.float32,
-)
+_CONSTANTS = np.array([10.0, 0.3, 0.4, 0.15, 0.4, 0.42], np.float32)
 # How fast a point adapts if it is alike; if it is not, beside an edge; and if it is not, elsewhere.
 _RECENT_RATES = 0.6, 0.35, 0.03
 _ANCHORED_RATES = 0.1, 0.05, 0.0

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from contour_localiser.finder.finder import Finder
-from contour_localiser.finder.metric import add_poses, within_range
+from contour_localiser.finder.metric import add_poses
+from contour_localiser.finder.metric_range import RangedFinder
 from contour_localiser.finder.results import Result
 from contour_localiser.geometry.camera import Camera
 from contour_localiser.images import Image, as_image
@@ -40,13 +41,13 @@ class Tracker:
         own = {name: changes.pop(name) for name in TrackSettings.declared() if name in changes}
         self.settings = (settings or TrackSettings()).changed(**own)
         self.find_settings = find = (find or FindSettings()).changed(**changes)
-        self._finder = Finder(
+        finder = Finder(
             models,
             find,
             min_probability=min(find.min_probability, _WORTH_MIXING),
             particles=max(find.particles, _LEAST_PARTICLES),
         )
-        self.models = self._finder.models
+        self.models, self._finder = finder.models, RangedFinder(finder)
         self.searched = False
         self._tracks = Tracks(self.models, find, self.settings)
         self._effort, self._clock = Effort(self.settings), Clock()
@@ -63,6 +64,7 @@ class Tracker:
         """Forget every track. Ids are not used again."""
         with self._lock:
             self._tracks.clear()
+            self._last = None
 
     def update(
         self,
@@ -84,24 +86,29 @@ class Tracker:
             if not steps or self._size not in (size, None):
                 self.reset()
             self._size, tracks = size, self._tracks
-            if (ranged := within_range(self.models, camera, size)) != self._finder.models:
-                self._finder = Finder(ranged, self._finder.settings)
             tracks.step(image, steps)
             self.searched = self._effort.search_due(seconds, tracks.lost, tracks.in_doubt)
-            self._use_search(image, stamp, steps)
+            self._use_search(image, camera, stamp, steps)
             detections = tracks.detections()[: self.find_settings.max_detections]
             result = Result(tuple(detections), size, 1000 * (time.perf_counter() - start))
             self._last = result = add_poses(
                 result, image, self.models, camera, constraint, self._last
             )
-            self._effort.spend(result.ms / 1000)
+            self.spend(result.ms / 1000)
         return result
 
-    def _use_search(self, image: Image, stamp: float | None, steps: int) -> None:
+    def spend(self, seconds: float) -> None:
+        """Count work that was done for this tracker, such as fitting poses, in its `cpu_share`."""
+        with self._lock:
+            self._effort.spend(seconds)
+
+    def _use_search(
+        self, image: Image, camera: Camera | None, stamp: float | None, steps: int
+    ) -> None:
         if not self.searched:
             return
         sightings = [
             Sighting(found.target, found.particles, found.probability)
-            for found in self._finder.find(image)
+            for found in self._finder.find(image, camera)
         ]
         self._tracks.take(sightings, [(image, steps)])

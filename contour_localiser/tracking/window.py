@@ -11,7 +11,7 @@ from contour_localiser.model.view import View
 FINEST_SIZE = 60  # px: an outline is measured at the octave that makes it about this size.
 _GRID = 32  # Windows come in few sizes, so that their buffers can be used again.
 _GLIMPSE = 24  # px, of its shorter side.
-_KEPT = 8
+_KEPT = 3
 _MARGIN = 0.22  # Round the outlines, in sizes.
 
 

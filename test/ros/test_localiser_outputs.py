@@ -122,3 +122,14 @@ def test_vision_msgs_detections(rig, models):
     middle = (truth.min(axis=0) + truth.max(axis=0)) / 2
     assert (box.center.position.x, box.center.position.y) == pytest.approx(middle, abs=1)
     assert len(rig.ask(BLANK)["detections"].detections) == 0
+
+
+def test_a_frame_that_arrives_during_the_search_for_a_request_is_not_searched(rig, models):
+    rig.start(models=[models["leaf"]], mode="on_demand", search="sampling", samples=20_000)
+    rig.connect()
+    requests = rig.publisher("localiser/request", Empty)
+    rig.status(lambda status: rig.send(LEAF) and status["skipped"] != "0")
+    requests.publish(Empty())
+    rig.until(lambda: (rig.send(LEAF), rig.wait(0.02)) and rig.outputs["hypotheses"])
+    rig.wait(1)
+    assert rig.status()["answered"] == "1"

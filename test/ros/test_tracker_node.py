@@ -2,13 +2,15 @@ import pytest
 
 pytest.importorskip("rclpy", reason="needs rclpy")
 
-from ros import scenario, staging
+from rclpy.parameter import Parameter
+from ros import posed, scenario, staging
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Empty
 
 from contour_localiser import Finder, load
 from contour_localiser.io.messages import Answer
 from contour_localiser.ros.interfaces import MESSAGES
+from contour_localiser.tracking.tracks import Sighting
 
 
 def kill(rig, process):
@@ -63,3 +65,21 @@ def test_it_asks_only_when_lost_and_drops_bad_particles_with_a_warning(rig, mode
     for _ in range(10):
         rig.find(image)
     assert not requests
+
+
+def test_the_time_of_its_poses_counts_in_the_trackers_share(rig, sized, monkeypatch):
+    from contour_localiser.ros.camera import Shot
+    from contour_localiser.ros.tracker_node import TrackerNode
+
+    node = TrackerNode()
+    rig.callback(node.destroy_node)
+    rig.callback(node.close)
+    node.set_parameters([Parameter("models", value=[sized])])
+    engine, image, spent = node.loaded.engine, posed.photograph(posed.SLANTED), []
+    monkeypatch.setattr(engine, "spend", spent.append)
+    monkeypatch.setattr(node.outputs, "wanted", lambda: ["pose"])
+    monkeypatch.setattr(node, "published", lambda _, answer: spent.append(answer.result))
+    engine.offer([Sighting(0, Finder(engine.models).find(image)[0].particles)], 0.0)
+    node._work(Shot(MESSAGES.image(MESSAGES.header(0, "eye"), image), posed.info(), 0.0))
+    *seconds, result = spent
+    assert result[0].pose and sum(seconds) == pytest.approx(result.ms / 1000)

@@ -44,8 +44,9 @@ def test_a_small_shared_memory_is_not_filled(environment, monkeypatch, tmp_path)
     assert environment == {}
 
 
-def test_the_profile_leaves_the_network_and_discovery_to_ros():
-    root = ElementTree.parse(transport.profile_path()).getroot()
+@pytest.mark.parametrize("profile", [transport.PROFILE, transport.RESULTS_PROFILE])
+def test_the_profiles_leave_the_network_and_discovery_to_ros(profile):
+    root = ElementTree.parse(transport.profile_path(profile)).getroot()
     assert [kind.text for kind in root.findall(".//{*}type")] == ["SHM"]
     rtps = {item.tag.rpartition("}")[2]: item.text.strip() for item in root.find(".//{*}rtps")}
     assert rtps == {"userTransports": "", "useBuiltinTransports": "true"}

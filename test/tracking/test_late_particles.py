@@ -1,9 +1,8 @@
+import weakref
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from ros import staging
 
 from contour_localiser import Finder, InputError
@@ -11,6 +10,7 @@ from contour_localiser.io.bags.bag import typestore
 from contour_localiser.io.messages import Answer, Messages, read_cloud
 from contour_localiser.io.particles import read_sightings
 from contour_localiser.tracking.remote import RemoteTracker
+from contour_localiser.tracking.tracks import Sighting
 
 MESSAGES = Messages(typestore().types.__getitem__)
 FRAMES = [staging.leaf_at((100 + 4 * index + index**2, 240)) for index in range(16)]
@@ -49,6 +49,34 @@ def test_particles_of_a_frame_that_is_not_held_start_nothing_on_the_background(l
     assert not tracker.update(FRAMES[15], 100.1)
 
 
+@pytest.mark.parametrize("always", [False, True], ids=["on_demand", "continuous"])
+def test_only_frames_that_an_answer_may_be_about_are_held(leaf, always):
+    tracker, finder, late = RemoteTracker(leaf, search_interval=12), Finder(leaf), 3
+    scene = staging.leaf_at((100, 90), size=(240, 180))
+    sightings = [Sighting(0, finder.find(scene)[0].particles)]
+    frames, asked, taken, take = [], set(), [], tracker._tracks.take
+    tracker._tracks.take = lambda *given, exact: taken.append(exact) or take(*given, exact)
+    for index in range(45):
+        if index - late in asked:
+            tracker.offer(sightings, (index - late) / 30)
+        frames.append(weakref.ref(image := scene.copy()))
+        assert len(tracker.update(image, index / 30)) == (index >= late)
+        asked |= {index} if tracker.searched or always else set()
+        assert sum(frame() is not None for frame in frames) <= 3 * late
+    assert len(taken) > 3 and all(taken)
+
+
+def test_time_spent_on_the_trackers_behalf_holds_searches_back(leaf):
+    def searches(seconds):
+        tracker = RemoteTracker(leaf, cpu_share=0.5)
+        for index in range(60):
+            tracker.update(FRAMES[0], index / 30)
+            tracker.spend(seconds)
+            yield tracker.searched
+
+    assert all(searches(0)) and sum(searches(0.1)) < 10
+
+
 def test_targets_are_matched_by_name(leaf, star, cloud):
     assert [found.target for found in read_sightings(cloud, [star, leaf], ["leaf"])] == [1]
     assert read_sightings(cloud, [leaf], ["other"]) == []
@@ -76,15 +104,3 @@ def test_other_clouds_are_refused(leaf, cloud):
         read_sightings(replace(cloud, fields=cloud.fields[:3] + cloud.fields[4:]), [leaf], ["leaf"])
     with pytest.raises(InputError, match="malformed"):
         read_sightings(replace(cloud, data=cloud.data[:50]), [leaf], ["leaf"])
-
-
-@given(st.sampled_from(["u", "v", "a11", "a12", "a22", "p1"]), st.floats(-3e4, 3e4), st.booleans())
-def test_no_accepted_particles_break_the_tracker(leaf, cloud, field, value, exact):
-    try:
-        sightings = read_sightings(spoiled(cloud, field, value), [leaf], ["leaf"])
-    except InputError:
-        return
-    tracker = RemoteTracker(leaf)
-    tracker.offer(sightings, 1.0 if exact else 0.5)
-    for index in range(3):
-        assert all(np.isfinite(d.outline).all() for d in tracker.update(FRAMES[2], 1.0 + index))

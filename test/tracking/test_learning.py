@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -6,13 +7,14 @@ import pytest
 
 import contour_localiser as cl
 from contour_localiser.cli.main import main
+from contour_localiser.evaluation import pose_scenes
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import assemble, decompose
 from contour_localiser.scenes import Part, clutter, render
-from contour_localiser.tracking.footage import Footage
+from contour_localiser.tracking.footage import Footage, Still
 from contour_localiser.tracking.learnt_prior import frontal_view, learn_prior
-from contour_localiser.tracking.learnt_views import with_views
+from contour_localiser.tracking.learnt_views import view_of, with_views
 
 SIZE = (320, 240)
 PART = Part.named("bracket", 90)
@@ -69,6 +71,24 @@ def test_a_view_is_added_for_a_new_look_and_keeps_the_meaning_of_a_shape(folder)
     found = cl.Finder(learnt).find(image)[0]
     assert found.view == 1 and found.probability > 0.95
     assert found.affine == pytest.approx(tracked.affine, rel=0.03, abs=0.06)
+
+
+def test_a_learnt_view_of_a_model_with_a_size_gives_the_true_pose():
+    rng, grey = np.random.default_rng(0), np.full((480, 640), 70, np.uint8)
+    part = Part.named("bracket")
+    taught = cl.teach(*pose_scenes.facing(part, grey, rng), width=pose_scenes.WIDTH)
+
+    def photograph(colour, tilt):
+        pose = pose_scenes.posed((340, 220), 0.45, tilt, 30, 20)
+        return render(grey, [(pose_scenes.outline_at(part, pose), colour)], rng), pose
+
+    image, _ = photograph((220, 200, 60), 20)
+    still = Still(image, cl.Finder(taught, min_probability=0).find(image)[0])
+    learnt = replace(taught, views=(*taught.views, view_of(taught, still)))
+    image, truth = photograph((220, 200, 60), 40)
+    found = cl.Finder(learnt).find(image, pose_scenes.CAMERA)[0]
+    position, angle = pose_scenes.errors(found.pose, truth)
+    assert found.view == 1 and position < 0.01 and angle < 2
 
 
 def test_a_video_without_the_object_says_so_and_writes_nothing(folder, tmp_path, capsys):

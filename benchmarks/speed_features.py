@@ -1,6 +1,5 @@
 """The time of each verb and each source, in a running Python and as a whole command."""
 
-import os
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ import contour_localiser as cl
 from benchmarks import speed_files as files
 from benchmarks.speed_cases import Row, rendered, searched, taught
 from benchmarks.tables import print_table
+from contour_localiser.cli.demo_nodes import loopback_environment
 from contour_localiser.scenes import Scene, demo_video
 
 FRAMES = 60
@@ -142,7 +142,7 @@ def _drain(items: Iterable[object]) -> None:
 def _command(line: str) -> None:
     command = [sys.executable, "-m", "contour_localiser", *line.split()]
     # An installed package has its bytecode, so a checkout must be free to keep it too.
-    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    environment = loopback_environment() | {"PYTHONDONTWRITEBYTECODE": ""}
     subprocess.run(command, check=True, capture_output=True, env=environment)
 
 

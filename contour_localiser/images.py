@@ -10,15 +10,16 @@ Image = NDArray[np.uint8]
 
 MAX_SIDE = 16384
 MAX_PIXELS = 120_000_000
+MAX_BYTES = 2**30  # Of a file or a message. The most pixels fit, at four 16-bit channels.
 
 
-def check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int, name: str = "the image") -> None:
     """Refuse an image size that is empty or past the limits."""
     if width < 1 or height < 1:
-        raise InputError(f"the image is empty ({width}x{height} pixels)")
+        raise InputError(f"{name} is empty ({width}x{height} pixels)")
     if max(width, height) > MAX_SIDE or width * height > MAX_PIXELS:
         raise InputError(
-            f"the image is {width}x{height} pixels; "
+            f"{name} is {width}x{height} pixels; "
             f"the limit is {MAX_SIDE} a side and {MAX_PIXELS // 10**6} million in all"
         )
 

@@ -63,9 +63,8 @@ class Stored:
             for size, allowed in zip(array.shape, shape, strict=True)
         )
         self._require(fits, f"{name} has shape {array.shape}")
-        self._require(
-            ((array >= -_LARGEST) & (array <= _LARGEST)).all(), f"{name} holds NaN or huge values"
-        )
+        within = not array.size or -_LARGEST <= array.min() <= array.max() <= _LARGEST
+        self._require(within, f"{name} holds NaN or huge values")
         object.__setattr__(self, name, np.array(array, dtype=kind, order="C"))
         return array.shape
 

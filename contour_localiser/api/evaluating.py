@@ -17,7 +17,7 @@ from contour_localiser.evaluation.results import Evaluation
 from contour_localiser.evaluation.resuming import Checkpoints
 from contour_localiser.evaluation.runs import Run
 from contour_localiser.evaluation.truth import read_truths
-from contour_localiser.files import PathLike
+from contour_localiser.files import PathLike, expanded
 from contour_localiser.settings import FindSettings
 from contour_localiser.settings.declaration import Group
 from contour_localiser.settings.evaluation import EvaluationSettings, SpreadSettings
@@ -115,7 +115,7 @@ def _taken(group: type[Group], changes: dict[str, Any]) -> Group:
 
 def _paths(given: Paths | None) -> list[Path]:
     listed = [given] if isinstance(given, str | os.PathLike) else given or ()
-    return [Path(path).expanduser() for path in listed]
+    return [expanded(path) for path in listed]
 
 
 def _listed(settings: Any) -> dict[str, Any]:

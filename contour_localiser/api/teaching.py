@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from contour_localiser.api.teaching_plane import check_plane, teach_flat, teach_part
 from contour_localiser.errors import InputError
-from contour_localiser.files import PathLike
+from contour_localiser.files import PathLike, expanded
 from contour_localiser.geometry.camera import Camera
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image, as_image
@@ -19,6 +19,7 @@ from contour_localiser.io.annotations import read_outline
 from contour_localiser.io.regions import Region
 from contour_localiser.io.sources import PictureSource, open_source
 from contour_localiser.model.model import Model
+from contour_localiser.model.segmentation import given_outline
 from contour_localiser.settings import PriorSettings
 from contour_localiser.settings.pose import PlaneSettings
 
@@ -68,9 +69,9 @@ def teach(
     if sum(given is not None for given in (outline, mask, box)) > 1:
         raise InputError("give only one of an outline, a mask and a box")
     labels = next((given for given in (outline, mask) if isinstance(given, _PATH)), None)
-    place: dict[str, Any] = {"outline": outline, "mask": mask, "box": box, "closed": closed}
+    place: dict[str, Any] = {"outline": outline, "mask": mask, "box": box}
     placed = any(given is not None for given in (outline, mask, box))
-    path = Path(image).expanduser() if isinstance(image, _PATH) else None
+    path = expanded(image) if isinstance(image, _PATH) else None
 
     if drawings.is_drawing(labels) or (drawings.is_drawing(path) and placed):
         raise InputError("a drawing is taught alone: pass it as the picture, with no outline")
@@ -85,14 +86,16 @@ def teach(
     if labels is not None:
         size = None if is_file else (pixels.shape[1], pixels.shape[0])
         region = read_outline(labels, file, category, size=size, prefer=name)
-        place = _place(region)
+        place, closed = _place(region), region.closed
         name = name or (region.category if Path(labels).suffix.lower() == ".json" else None)
     elif not placed and ask:
-        place["outline"], place["closed"] = ask(pixels)
+        place["outline"], closed = ask(pixels)
     elif not placed:
         raise InputError(_NEEDS_OUTLINE)
     name = name or (path.stem if path else "target")
-    return teach_flat(pixels, place, name, width, prior, plane, camera)
+    return teach_flat(
+        pixels, given_outline(pixels, **place), closed, name, width, prior, plane, camera
+    )
 
 
 def _picture(
@@ -113,5 +116,5 @@ def _picture(
 
 def _place(region: Region) -> dict[str, Any]:
     if not region.is_box:
-        return {"outline": region.points, "closed": region.closed}
+        return {"outline": region.points}
     return {"box": (*(region.points[0] + 0.5), *np.ptp(region.points, axis=0))}

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from contour_localiser.errors import InputError
 from contour_localiser.finder.metric_outline import TrueOutline
@@ -18,7 +18,6 @@ from contour_localiser.images import Image
 from contour_localiser.io.drawings import Part
 from contour_localiser.model import teaching
 from contour_localiser.model.model import Model
-from contour_localiser.model.segmentation import outline_in_box, outline_of_mask
 from contour_localiser.settings import PriorSettings
 from contour_localiser.settings.pose import PlaneSettings
 
@@ -37,21 +36,18 @@ def check_plane(plane: PlaneSettings, width: float | None, prior: PriorSettings)
 
 def teach_flat(
     image: Image,
-    place: dict[str, Any],
+    outline: ArrayLike,
+    closed: bool,
     name: str,
     width: float | None,
     prior: PriorSettings,
     plane: PlaneSettings,
     camera: Camera | None,
 ) -> Model:
-    """Teach from a picture, first undoing its lens and its slant where those are known.
-
-    place: the `outline`, `mask` or `box`, and `closed`, as `model.teaching.teach` takes them.
-    """
+    """Teach from a picture, first undoing its lens and its slant where those are known."""
     if not camera and plane == PlaneSettings():
-        return teaching.teach(image, **place, name=name, width=width, prior=prior)
+        return teaching.teach(image, outline, closed=closed, name=name, width=width, prior=prior)
     size = image.shape[1], image.shape[0]
-    outline, closed = _outline(image, place), place.get("closed", True)
     rectifier = None
     if camera or plane.rectangle:
         spline, centroid = fit_outline(outline, closed)
@@ -90,15 +86,6 @@ def teach_part(part: Part, name: str, prior: PriorSettings, plane: PlaneSettings
     zoom = np.ptp(points[:, 0]) / model.plane.width
     model = replace(model, plane=replace(model.plane, source="drawing"))
     return _framed(model, plane, lambda at, _: points.min(axis=0) + zoom * np.array(at))
-
-
-def _outline(image: Image, place: dict[str, Any]) -> Any:
-    if place.get("mask") is not None:
-        if np.shape(place["mask"]) != image.shape[:2]:
-            shapes = np.shape(place["mask"]), image.shape[:2]
-            raise InputError("the mask has shape {}, the image {}".format(*shapes))
-        return outline_of_mask(place["mask"])
-    return place["outline"] if place.get("box") is None else outline_in_box(image, place["box"])
 
 
 def _framed(

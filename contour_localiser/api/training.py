@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import numpy as np
 
 from contour_localiser.errors import InputError
-from contour_localiser.files import PathLike
+from contour_localiser.files import PathLike, expanded
 from contour_localiser.images import Image, as_image
 from contour_localiser.io import pictures
 from contour_localiser.io.annotations import Labelled, read_labels
@@ -64,7 +63,7 @@ def train(
 
 
 def _backgrounds(folder: PathLike, labels: Sequence[Labelled]) -> list[Path]:
-    files = listed(Path(folder).expanduser(), pictures.SUFFIXES)
+    files = listed(expanded(folder), pictures.SUFFIXES)
     if not files:
         raise InputError(f"{folder} holds no pictures to use as backgrounds")
     labelled = {item.path.resolve() for item in labels if item.regions}
@@ -89,6 +88,5 @@ class _Pictures:
             # Training would shrink a large background anyway, and JPEG decodes small far sooner.
             width, height = pictures.read_layout(file).size
             if width * height > _LARGE:
-                small = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_REDUCED_GRAYSCALE_4)
-                return pictures.read_image(file) if small is None else as_image(small)
+                return as_image(pictures.read_pixels(file, cv2.IMREAD_REDUCED_GRAYSCALE_4)[0])
         return pictures.read_image(file)

@@ -1,7 +1,8 @@
 """What commands print: lines of plain text, and a progress bar on a terminal."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TextIO, TypeVar
 
 PROGRAM = "contour-localiser"
@@ -33,6 +34,25 @@ def progress(items: Iterable[Item], total: int | None, unit: str = "frame") -> I
     from tqdm import tqdm
 
     return tqdm(items, total=total, unit=unit, leave=False, dynamic_ncols=True)
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int], None]]:
+    """A callback that shows training's stages: a bar on a terminal, or else a line for each."""
+    from tqdm import tqdm
+
+    with tqdm(leave=False, dynamic_ncols=True, disable=None, unit="") as bar:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if done:
+                bar.update()
+            elif bar.disable:
+                say(f"Training: {stage}", sys.stderr)
+            else:
+                bar.set_description(stage, refresh=False)
+                bar.reset(total)
+
+        yield show
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from contour_localiser.files import expanded
 from contour_localiser.settings import Setting, Settings
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ def path(text: str) -> Path:
     """A path argument. The shell leaves `--model=~/mug.model` unexpanded."""
     if not text:
         raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text).expanduser()
+    return expanded(text)
 
 
 def numbers(text: str) -> tuple[float, ...]:
@@ -57,6 +58,26 @@ def add_models(parser: argparse.ArgumentParser) -> None:
         metavar="MODEL",
         help="A model file. Repeat the flag to search for several in one pass.",
     )
+
+
+def add_output(parser: argparse.ArgumentParser, drawn: str, suffix: str) -> None:
+    """Add `--output` for a new model, and `--preview` for a picture of what is `drawn`."""
+    parser.add_argument(
+        "-o", "--output", type=path, required=True, metavar="MODEL", help="The file to write."
+    )
+    parser.add_argument(
+        "--preview",
+        type=path,
+        metavar="FILE",
+        help=f"Where to draw {drawn}. Default: the output's name with the suffix {suffix}.",
+    )
+    parser.set_defaults(preview_suffix=suffix)
+
+
+def read_output(arguments: argparse.Namespace) -> tuple[Path, Path]:
+    """The paths of the new model and of its picture."""
+    output = arguments.output
+    return output, arguments.preview or output.parent / (output.stem + arguments.preview_suffix)
 
 
 def add_calibration(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 
 from contour_localiser.cli import flags
-from contour_localiser.cli.console import counted, progress, say
+from contour_localiser.cli.console import counted, progress, say, stages
 from contour_localiser.settings.tracking import LearnSettings
 
 
@@ -13,15 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-m", "--model", type=flags.path, required=True, metavar="MODEL", help="A taught model."
     )
-    parser.add_argument(
-        "-o", "--output", type=flags.path, required=True, metavar="MODEL", help="The file to write."
-    )
-    parser.add_argument(
-        "--preview",
-        type=flags.path,
-        metavar="FILE",
-        help="Where to draw the views and the prior. Default: beside the output, as .prior.png.",
-    )
+    flags.add_output(parser, "the views and the prior", ".prior.png")
     flags.add_settings(parser, LearnSettings, "learning")
 
 
@@ -29,7 +21,6 @@ def run(arguments: argparse.Namespace) -> int:
     """Learn, and write the model and a picture of its prior."""
     settings = flags.read_settings(arguments, LearnSettings)
 
-    from contour_localiser.cli.train import stages
     from contour_localiser.io.destinations import check_destinations
     from contour_localiser.io.pictures import write_image
     from contour_localiser.io.prior_picture import prior_picture
@@ -37,8 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     from contour_localiser.model.storage import load
     from contour_localiser.tracking.learning import learn
 
-    output = arguments.output
-    preview = arguments.preview or output.parent / f"{output.stem}.prior.png"
+    output, preview = flags.read_output(arguments)
     taught, source = load(arguments.model), open_source(arguments.source, arguments.topic)
     # The output may be the model itself, which is then replaced once all has gone well.
     check_destinations([arguments.model], files=[preview])

@@ -21,7 +21,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     finder = Finder([load(path) for path in arguments.models], settings)
     names = [model.name for model in finder.models]
-    poses = replay.pose_arguments(arguments)
     return replay.run(
-        arguments, lambda frame: finder.find(frame.image, **poses(frame)), names, node="localiser"
+        arguments, lambda frame, *posing: finder.find(frame.image, *posing), names, node="localiser"
     )

@@ -60,6 +60,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except LocaliserError as error:
         complain("error", str(error))
         return 1
+    except MemoryError:
+        complain("error", "there is not enough memory; use smaller pictures, or fewer of them")
+        return 1
     except KeyboardInterrupt:
         complain("error", "interrupted")
         return 128 + signal.SIGINT

@@ -4,7 +4,7 @@ import argparse
 import sys
 from array import array
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from contour_localiser.cli import flags
 from contour_localiser.cli.console import complain, counted, progress, say
@@ -13,6 +13,7 @@ from contour_localiser.settings.pose import Constraint
 
 if TYPE_CHECKING:
     from contour_localiser.finder.results import Result
+    from contour_localiser.geometry.camera import Camera
     from contour_localiser.io.frames import Frame
 
 
@@ -37,23 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_settings(parser, Constraint, "what is known of metric poses")
 
 
-def pose_arguments(arguments: argparse.Namespace) -> Callable[["Frame"], dict[str, Any]]:
-    """A call that gives a frame's `camera` and `constraint`, as keywords for a search."""
-    from contour_localiser.io.calibration import FrameCameras
-    from contour_localiser.io.sources import open_source
-
-    constraint = flags.read_settings(arguments, Constraint)
-    source = open_source(arguments.source, arguments.topic)
-    camera = flags.read_camera(arguments, getattr(source, "topic", None))
-    if constraint and not (camera or getattr(source, "info_topic", None)):
-        raise InputError("--on-plane and --upright need a camera: give --calibration")
-    cameras = FrameCameras(source, camera, arguments.rectified)
-    return lambda frame: {"camera": cameras(frame), "constraint": constraint}
-
-
 def run(
     arguments: argparse.Namespace,
-    search: Callable[["Frame"], "Result"],
+    search: Callable[["Frame", "Camera | None", Constraint], "Result"],
     names: Sequence[str],
     node: str,
 ) -> int:
@@ -62,10 +49,16 @@ def run(
     An unreadable frame, a source that fails part-way or Ctrl-C is reported once the outputs
     hold every other result so far.
     """
+    from contour_localiser.io.calibration import FrameCameras
     from contour_localiser.io.outputs import Destinations, Outputs
     from contour_localiser.io.sources import Frame, open_source
 
+    constraint = flags.read_settings(arguments, Constraint)
     source = open_source(arguments.source, arguments.topic)
+    camera = flags.read_camera(arguments, source.topic)
+    if constraint and not (camera or source.info_topic):
+        raise InputError("--on-plane and --upright need a camera: give --calibration")
+    cameras = FrameCameras(source, camera, arguments.rectified)
     wanted = Destinations(arguments.jsonl, arguments.masks, arguments.overlay, arguments.bag)
     stream = sys.stderr if wanted.uses_stdout else sys.stdout
     listing = source.length == 1 or wanted == Destinations()
@@ -82,7 +75,7 @@ def run(
                     outputs.skip(entry)
                     unreadable += 1
                     continue
-                result = search(entry)
+                result = search(entry, cameras(entry), constraint)
                 outputs.write(entry, result)
                 times.append(result.ms)
                 hits += bool(result)

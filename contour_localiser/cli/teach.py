@@ -31,9 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="Only print the address of the page to click in, as over SSH.",
     )
-    parser.add_argument(
-        "-o", "--output", type=flags.path, required=True, metavar="MODEL", help="The file to write."
-    )
+    flags.add_output(parser, "what was taught", ".preview.png")
     parser.add_argument(
         "--name", help="The target's name. Default: the label's category, or the picture's name."
     )
@@ -51,12 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--frame", type=_index, metavar="N", help="Which frame of a video, bag or folder, from 0."
     )
     flags.add_topic(parser)
-    parser.add_argument(
-        "--preview",
-        type=flags.path,
-        metavar="FILE",
-        help="Where to draw what was taught. Default: MODEL with the suffix .preview.png.",
-    )
     flags.add_settings(parser, PriorSettings, "how the object may appear")
     flags.add_settings(parser, PlaneSettings, "metric pose")
     flags.add_calibration(parser)
@@ -74,12 +66,12 @@ def run(arguments: argparse.Namespace) -> int:
     from contour_localiser.io.drawings import is_drawing
     from contour_localiser.io.pictures import write_image
 
-    image, outline, output = arguments.image, arguments.outline, arguments.output
+    image, outline = arguments.image, arguments.outline
     if image is None and is_drawing(outline):
         image, outline = outline, None
     if image is None:
         arguments.usage_error("the following arguments are required: IMAGE")
-    preview = arguments.preview or output.parent / f"{output.stem}.preview.png"
+    output, preview = flags.read_output(arguments)
     clicks = output.parent / f"{output.stem}.outline.json"
     written = [output, preview, None if outline or arguments.box else clicks]
     check_destinations([image, outline, arguments.calibration], files=written)

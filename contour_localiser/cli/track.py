@@ -24,10 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     tracker = Tracker([load(path) for path in arguments.models], settings, find)
     names = [model.name for model in tracker.models]
-    poses = replay.pose_arguments(arguments)
     return replay.run(
         arguments,
-        lambda frame: tracker.update(frame.image, frame.stamp, **poses(frame)),
+        lambda frame, *posing: tracker.update(frame.image, frame.stamp, *posing),
         names,
         node="tracker",
     )

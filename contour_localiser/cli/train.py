@@ -1,12 +1,9 @@
 """Make a model of a class of objects from labelled pictures."""
 
 import argparse
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 
 from contour_localiser.cli import flags
-from contour_localiser.cli.console import complain, counted, say
+from contour_localiser.cli.console import complain, counted, say, stages
 from contour_localiser.settings.keypoints import TrainSettings
 
 
@@ -18,9 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ANNOTATIONS",
         help="A COCO or LabelMe file, or a folder of those or of pictures with masks.",
     )
-    parser.add_argument(
-        "-o", "--output", type=flags.path, required=True, metavar="MODEL", help="The file to write."
-    )
+    flags.add_output(parser, "the mean example", ".preview.png")
     parser.add_argument(
         "--backgrounds",
         type=flags.path,
@@ -29,12 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--category", help="Which labels to use: a category, or a mask's value.")
     parser.add_argument("--name", help="The target's name. Default: the labels' category.")
-    parser.add_argument(
-        "--preview",
-        type=flags.path,
-        metavar="FILE",
-        help="Where to draw the mean example. Default: MODEL with the suffix .preview.png.",
-    )
     flags.add_settings(parser, TrainSettings, "training")
 
 
@@ -49,8 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     from contour_localiser.io.destinations import check_destinations
     from contour_localiser.io.pictures import write_image
 
-    output = arguments.output
-    preview = arguments.preview or output.parent / f"{output.stem}.preview.png"
+    output, preview = flags.read_output(arguments)
     labels = read_labels(arguments.annotations, arguments.category)
     inputs = [arguments.annotations, arguments.backgrounds, *(item.path for item in labels)]
     if arguments.annotations.is_dir():
@@ -78,22 +66,3 @@ def run(arguments: argparse.Namespace) -> int:
     for warning in model.warnings():
         complain("warning", warning)
     return 0
-
-
-@contextmanager
-def stages() -> Iterator[Callable[[str, int, int], None]]:
-    """A callback that shows training's stages: a bar on a terminal, or else a line for each."""
-    from tqdm import tqdm
-
-    with tqdm(leave=False, dynamic_ncols=True, disable=None, unit="") as bar:
-
-        def show(stage: str, done: int, total: int) -> None:
-            if done:
-                bar.update()
-            elif bar.disable:
-                say(f"Training: {stage}", sys.stderr)
-            else:
-                bar.set_description(stage, refresh=False)
-                bar.reset(total)
-
-        yield show

@@ -17,6 +17,7 @@ import numpy as np
 from contour_localiser.errors import LocaliserError
 from contour_localiser.evaluation.replaying import Job
 from contour_localiser.evaluation.runs import Run
+from contour_localiser.files import expanded
 from contour_localiser.io.bags.bag import METADATA
 
 logger = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Checkpoints:
     """
 
     def __init__(self, jobs: Sequence[Job]) -> None:
-        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+        cache = os.environ.get("XDG_CACHE_HOME") or expanded("~/.cache")
         self._folder = Path(cache, "contour_localiser", "evaluate")
         code = [path for path in _PACKAGE.rglob("*.*") if path.suffix != ".pyc"]
         software = _states(code), np.__version__, cv2.__version__

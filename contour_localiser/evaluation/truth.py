@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from contour_localiser.errors import InputError
-from contour_localiser.io.annotations import read_all_labels
+from contour_localiser.io.annotations import of_category, read_all_labels
 from contour_localiser.io.frames import Frame, Source
 from contour_localiser.io.paths import folded, portable
 from contour_localiser.io.regions import Labelled, Region
@@ -58,18 +58,10 @@ def _read(file: Path, category: str | None) -> Truth:
     labels, named = read_all_labels(file)
     if not labels:
         raise InputError(f"{file} holds no COCO, LabelMe or mask labels")
+    if category is not None:
+        return Truth(file, tuple(of_category(labels, category, file)), (category,), named=False)
     present = sorted({region.category for item in labels for region in item.regions})
-    if category is None:
-        return Truth(file, tuple(labels), tuple(present), named)
-    if folded(category) not in map(folded, present):
-        raise InputError(f"{file} marks nothing as {category!r}; it has {', '.join(present[:20])}")
-    chosen = (
-        replace(
-            item, regions=tuple(r for r in item.regions if folded(r.category) == folded(category))
-        )
-        for item in labels
-    )
-    return Truth(file, tuple(chosen), (category,), named=False)
+    return Truth(file, tuple(labels), tuple(present), named)
 
 
 def _own(whole: Truth, source: Path) -> Truth:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from contour_localiser.errors import InputError
-from contour_localiser.files import PathLike
+from contour_localiser.files import PathLike, expanded
 from contour_localiser.io import pictures
 from contour_localiser.io.coco import read_coco
 from contour_localiser.io.labelme import read_labelme
@@ -35,7 +35,7 @@ def read_outline(
     name, or None if it has none, and its (width, height) as `size`. Without a `category`,
     `prefer` is used as one if the picture has it.
     """
-    file, picture = Path(path).expanduser(), Path(image_path or "the picture").expanduser()
+    file, picture = expanded(path), expanded(image_path or "the picture")
     if file.suffix.lower() in pictures.SUFFIXES:
         labels = read_mask(file, picture)
     else:
@@ -47,7 +47,7 @@ def read_outline(
         raise InputError(f"{path} marks no object in {picture.name}")
     if prefer and any(folded(region.category) == folded(prefer) for region in labels.regions):
         category = category or prefer
-    [labels] = _of_category([labels], category, file)
+    [labels] = of_category([labels], category, file)
     return max(labels.regions, key=lambda region: (not region.is_box, region.area))
 
 
@@ -62,7 +62,7 @@ def read_labels(path: PathLike, category: str | None = None) -> list[Labelled]:
         if not any(item.regions for item in labels):
             raise InputError(f"{path} holds no COCO, LabelMe or mask labels that mark an object")
         if named or category is not None:
-            labels = _of_category(labels, category, file)
+            labels = of_category(labels, category, file)
         return [item.aligned(item.path) if item.path.is_file() else item for item in labels]
 
 
@@ -96,12 +96,12 @@ def _read_json(
     keys = document.keys() if isinstance(document, dict) else ()
     with _well_formed(path):
         if "shapes" in keys:
-            labels = read_labelme(document, find or PictureSearch(path))
+            find = find or PictureSearch(path)
+            labels = read_labelme(document, find)
             if labels.path.is_file():
                 return [labels]
             # The pair was renamed after labelling, or the labels are of a frame.
-            twins = listed(path.parent, pictures.SUFFIXES)
-            twin = next((file for file in twins if file.stem == path.stem), None)
+            twin = find.namesake(path, pictures.SUFFIXES)
             return [replace(labels, name=twin.name, path=twin) if twin else labels]
         if "images" in keys:
             return read_coco(document, path, choose)
@@ -126,8 +126,10 @@ def _load(path: Path) -> Any:
 def _well_formed(path: Path) -> Iterator[None]:
     try:
         yield
-    except InputError:
-        raise
+    except InputError as error:
+        if str(path) in str(error):
+            raise
+        raise InputError(f"{path}: {error}") from error
     except KeyError as error:
         raise InputError(f"{path} has an entry without {error}") from error
     except (ValueError, TypeError, AttributeError, IndexError, OverflowError, OSError) as error:
@@ -162,7 +164,8 @@ def _entry(names: list[str], picture: Path | None, file: Path) -> int:
     return best[0]
 
 
-def _of_category(labels: list[Labelled], category: str | None, file: Path) -> list[Labelled]:
+def of_category(labels: list[Labelled], category: str | None, file: Path) -> list[Labelled]:
+    """The labels with only this category's objects. With None, they must all be of one."""
     present = sorted({region.category for item in labels for region in item.regions})
     choices = ", ".join(present[:20]) + (", ..." if len(present) > 20 else "")
     if category is None:

@@ -37,21 +37,25 @@ def read_coco(
     labels = []
     for image in images:
         name = str(portable(image["file_name"]))
+        size = int(image.get("width") or 0), int(image.get("height") or 0)
         try:
-            regions = [_region(note, names) for note in notes.get(str(image["id"]), ())]
+            regions = [_region(note, names, size) for note in notes.get(str(image["id"]), ())]
         except ValueError as error:
             raise ValueError(f"in {name}, {error}") from error
-        size = int(image.get("width") or 0), int(image.get("height") or 0)
         labels.append(Labelled(name, find(name), size, tuple(filter(None, regions))))
     return labels
 
 
-def _region(note: dict[str, Any], names: dict[str, str]) -> Region | None:
+def _region(note: dict[str, Any], names: dict[str, str], size: tuple[int, int]) -> Region | None:
     number = str(note.get("category_id", ""))
     category = names.get(number, number)
     shape = note.get("segmentation") or []
     if isinstance(shape, dict):
-        pieces = traced(decode_runs(shape))
+        mask = decode_runs(shape)
+        if all(size) and mask.shape[::-1] != size:
+            sizes = *mask.shape[::-1], *size
+            raise ValueError("a run-length mask is {}x{}, but the picture {}x{}".format(*sizes))
+        pieces = traced(mask)
     else:
         flat = shape and not isinstance(shape[0], list)
         paired = len(shape) > 2 and not flat and all(len(item) == 2 for item in shape)
@@ -65,7 +69,7 @@ def _region(note: dict[str, Any], names: dict[str, str]) -> Region | None:
 def decode_runs(encoded: dict[str, Any]) -> NDArray[np.bool_]:
     """The (H, W) mask of a run-length encoding, whose runs go down the columns from background."""
     height, width = map(int, encoded["size"])
-    check_size(width, height)
+    check_size(width, height, "a run-length mask")
     counts = encoded["counts"]
     runs = _unpacked(counts) if isinstance(counts, str) else [int(count) for count in counts]
     if sum(runs) != width * height or min(runs) < 0:

@@ -1,10 +1,14 @@
 """Read the curves of an SVG or DXF drawing as polylines, with x right and y down."""
 
+import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -15,6 +19,7 @@ from contour_localiser.io.libraries import needing
 MAX_CURVES = 100_000
 
 _STEPS = 32  # Straight pieces for each Bezier curve or arc.
+_MOST_NUMBERS = 7  # In one curve of a path: an arc.
 _SVG_PIXEL = 0.0254 / 96
 _DXF_CURVES = {"LINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "LWPOLYLINE", "POLYLINE"}
 _DXF_GUIDES = re.compile("center|hidden|dash|dot|phantom|acad_iso", re.IGNORECASE)
@@ -50,10 +55,11 @@ def read_svg(path: Path) -> tuple[list[Curve], float | None]:
     def inked(shape: Any) -> bool:
         return painted(shape.stroke) or (painted(shape.fill) and shape.fill != "white")
 
+    _check_count(_svg_count(ElementTree.parse(path).getroot()), path)
     page = svg.SVG.parse(str(path), ppi=96, on_error="raise")
     if not isinstance(page, svg.SVG):
         raise ValueError("it has no <svg> element")
-    shapes = _limited((found for child in page for found in walk(child, ())), path)
+    shapes = [found for child in page for found in walk(child, ())]
     # A shape that shows nothing on white paper is a background or a guide, unless all are so.
     shapes = [(shape, names) for shape, names in shapes if inked(shape)] or shapes
     curves = []
@@ -72,13 +78,40 @@ def read_svg(path: Path) -> tuple[list[Curve], float | None]:
     return curves, _SVG_PIXEL if real else None
 
 
+def _svg_count(root: ElementTree.Element) -> int:
+    """The elements, and at least the curves of their paths, once each `<use>` is a copy.
+
+    The parser makes those copies, and a few lines that use each other can ask for billions.
+    """
+    named = {f"#{element.get('id')}": element for element in root.iter()}
+
+    @cache
+    def count(element: ElementTree.Element) -> int:
+        link = element.get("href") or element.get("{http://www.w3.org/1999/xlink}href") or ""
+        used = [named[link]] if element.tag.endswith("use") and link in named else []
+        numbers = re.subn(r"[0-9.]+", "", element.get("d") or element.get("points") or "")[1]
+        return 1 + numbers // _MOST_NUMBERS + sum(map(count, [*element, *used]))
+
+    return count(root)
+
+
 def read_dxf(path: Path) -> tuple[list[Curve], float | None]:
     """The model space's solid lines, and metres a unit if the file states its units."""
     with needing("ezdxf", "reading DXF"):
         from ezdxf import recover, units
         from ezdxf.path import make_path
 
-    document, _ = recover.readfile(path)
+    # Editors and some exporters pad lines, and ezdxf would take the padding as part of a name.
+    lines = (line.rstrip() + b"\n" for line in path.read_bytes().splitlines())
+    document, _ = recover.read(io.BytesIO(b"".join(lines).removeprefix(codecs.BOM_UTF8)))
+
+    @cache
+    def count(block: str) -> int:
+        """Its entities, with those of each block that it places, and that those place."""
+        entities = document.blocks.get(block) or ()
+        return sum(1 + (count(e.dxf.name) if e.dxftype() == "INSERT" else 0) for e in entities)
+
+    _check_count(count(document.modelspace().block_record_name), path)
     layers = {layer.dxf.name.casefold(): layer for layer in document.layers}
 
     def walk(entities: Iterable[Any], outer: str = "0") -> Iterator[Curve]:
@@ -98,11 +131,9 @@ def read_dxf(path: Path) -> tuple[list[Curve], float | None]:
 
     unit = document.header.get("$INSUNITS", 0)
     metres = units.conversion_factor(unit, units.InsertUnits.Meters) if unit else None
-    return _limited(walk(document.modelspace()), path), metres
+    return list(walk(document.modelspace())), metres
 
 
-def _limited(items: Iterable[Any], path: Path) -> list[Any]:
-    kept = [item for item, _ in zip(items, range(MAX_CURVES + 1), strict=False)]
-    if len(kept) > MAX_CURVES:
-        raise InputError(f"{path} has over {MAX_CURVES} curves; export the part alone")
-    return kept
+def _check_count(count: int, path: Path) -> None:
+    if count > MAX_CURVES:
+        raise InputError(f"{path} has over {MAX_CURVES} curves and elements; export the part alone")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from contour_localiser.errors import InputError
 from contour_localiser.images import Image, as_image, check_size
+from contour_localiser.io.pictures import decode_picture
 
 # ROS names a Bayer pattern by its first row, and OpenCV by its second.
 _BAYER = {
@@ -76,19 +77,13 @@ def decode_compressed(message: Any) -> Image:
     source, _, stored = (part.strip() for part in message.format.lower().partition(";"))
     if source in _DEPTH or "compresseddepth" in stored:
         raise _depth_error(message.format)
-    data = np.frombuffer(message.data, np.uint8)
-    try:
-        pixels = cv2.imdecode(data, cv2.IMREAD_UNCHANGED)
-        if pixels is not None and pixels.ndim == 2 and source.rstrip("168") in _BAYER:
-            pixels = cv2.cvtColor(pixels, _BAYER[source.rstrip("168")])
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise InputError(
-            f"the compressed image ({message.format!r}, {data.size} bytes) "
-            "is not a whole JPEG or PNG"
-        )
+    data = bytes(message.data)
+    pixels, _ = decode_picture(
+        data, f"the compressed image ({message.format!r}, {len(data)} bytes)"
+    )
     image = as_image(pixels)
+    if image.ndim == 2 and source.rstrip("168") in _BAYER and min(image.shape) > 2:
+        return as_image(cv2.cvtColor(image, _BAYER[source.rstrip("168")]))
     swapped = image.ndim == 3 and "compressed rgb" in stored
     return as_image(cv2.cvtColor(image, cv2.COLOR_RGB2BGR)) if swapped else image
 

@@ -53,12 +53,15 @@ class Source(ABC):
     files: what it reads.
     length: the number of frames, if known. A video's is its header's estimate.
     rate: frames a second, if known.
+    topic, info_topic: a bag's topics of images and of CameraInfo.
     """
 
     path: Path
     files: list[Path]
     length: int | None = None
     rate: float | None = None
+    topic: str = ""
+    info_topic: str | None = None
 
     @abstractmethod
     def _pending(self) -> Iterator[Pending]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from contour_localiser.geometry.polygons import traced
 from contour_localiser.io.paths import PictureSearch, portable
+from contour_localiser.io.pictures import decode_picture
 from contour_localiser.io.regions import (
     Labelled,
     Region,
@@ -65,10 +66,8 @@ def _region(shape: dict[str, Any]) -> Region | None:
         unit = np.column_stack([np.cos(angles), np.sin(angles)])
         return Region(centre + np.linalg.norm(rim - centre) * unit, category)
     if kind == "mask":
-        encoded = np.frombuffer(base64.b64decode(shape["mask"]), np.uint8)
-        patch = cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE) if encoded.size else None
-        if patch is None:
-            raise ValueError(f"the mask of {category!r} is damaged")
+        encoded = base64.b64decode(shape["mask"])
+        patch, _ = decode_picture(encoded, f"the mask of {category!r}", cv2.IMREAD_GRAYSCALE)
         corner = np.trunc(points[0] + 0.5)
         return pieced_region([piece + corner for piece in traced(patch > 0)], category)
     return Region(points, category, closed=kind != "linestrip")

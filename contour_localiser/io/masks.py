@@ -1,5 +1,6 @@
 """Read mask pictures: 0/1, 0/255, paletted, numbered, soft-edged, inverted or transparent."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -20,7 +21,7 @@ def read_mask(path: Path, picture: Path) -> Labelled:
     """The objects of a mask. With several values, each value or #rrggbb colour is a category."""
     layers, size = _layers(path)
     regions: list[Region] = []
-    for category, layer in layers.items():
+    for category, layer in layers:
         if whole := pieced_region(traced(layer), category):
             rest = [Region(piece, category) for piece in whole.others]
             large = [region for region in rest if region.area >= _MIN_SHARE * whole.area]
@@ -48,12 +49,12 @@ def _is_marked(path: Path) -> bool:
     return folded(path.stem).endswith(_MASK_ENDINGS)
 
 
-def _layers(path: Path) -> tuple[dict[str, NDArray[np.bool_]], tuple[int, int]]:
-    """A boolean mask for each value that marks objects, and the (width, height)."""
+def _layers(path: Path) -> tuple[Iterable[tuple[str, NDArray[np.bool_]]], tuple[int, int]]:
+    """Each value that marks objects, with its mask, made in turn; and the (width, height)."""
     pixels, opacity = pictures.read_pixels(path)
     size = pixels.shape[1], pixels.shape[0]
     if opacity is not None:
-        return {"": opacity > 0.5}, size
+        return [("", opacity > 0.5)], size
     if pixels.ndim == 3 and not np.ptp(pixels, axis=2).any():
         pixels = pixels[..., 0]
     coloured = pixels.ndim == 3
@@ -75,8 +76,8 @@ def _layers(path: Path) -> tuple[dict[str, NDArray[np.bool_]], tuple[int, int]]:
     if len(every) > min(1.5 * len(solid), 256):
         base = pixels[values == background][0] if background else 0
         contrast = np.atleast_3d(np.abs(pixels.astype(np.float32) - base)).max(axis=2)
-        return {"": contrast > contrast.max() / 2}, size
+        return [("", contrast > contrast.max() / 2)], size
     marks = every[every != background]
     if len(marks) == 1:
-        return {"": values == marks[0]}, size
-    return {f"#{int(v):06x}" if coloured else f"{v:g}": values == v for v in marks}, size
+        return [("", values == marks[0])], size
+    return ((f"#{int(v):06x}" if coloured else f"{v:g}", values == v) for v in marks), size

@@ -14,7 +14,6 @@ from contour_localiser.files import replacing
 from contour_localiser.finder.results import Result
 from contour_localiser.images import Image
 from contour_localiser.io import pictures, records, videos
-from contour_localiser.io.bags.writing import writing_bag
 from contour_localiser.io.destinations import check_destinations
 from contour_localiser.io.paths import folded
 from contour_localiser.io.sources import Frame, PictureSource, Source, Unreadable
@@ -66,6 +65,8 @@ class Outputs(ExitStack):
                 video = videos.writing_video(wanted.overlay, source.rate)
                 self._add_picture = opened.enter_context(video)
             if wanted.bag:
+                from contour_localiser.io.bags.writing import writing_bag
+
                 bag = writing_bag(wanted.bag, names, node, keypoints)
                 self._add_messages = opened.enter_context(bag)
             self.push(opened.pop_all())

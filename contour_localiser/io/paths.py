@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from contour_localiser.errors import InputError
-from contour_localiser.files import PathLike
+from contour_localiser.files import PathLike, expanded
 
 
 @contextmanager
 def reading(path: PathLike) -> Iterator[Path]:
     """Yield the path of an input, and turn the system's refusals into an InputError."""
     try:
-        yield Path(path).expanduser()
+        yield expanded(path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
 
@@ -63,6 +63,11 @@ class PictureSearch:
                 if found := path if path.is_file() else self._respelt(path):
                     return found
         return self._folders[0] / written
+
+    def namesake(self, file: Path, suffixes: Collection[str]) -> Path | None:
+        """The picture beside this file that has its stem and one of these suffixes."""
+        found = (self._respelt(file.with_suffix(suffix)) for suffix in sorted(suffixes))
+        return next(filter(None, found), None)
 
     def _respelt(self, path: Path) -> Path | None:
         folder = path.parent

@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from contour_localiser.errors import InputError, OutputError
 from contour_localiser.files import PathLike, replacing
 from contour_localiser.geometry.shapes import Floats
-from contour_localiser.images import MAX_PIXELS, Image, as_image, check_size
+from contour_localiser.images import MAX_BYTES, MAX_PIXELS, Image, as_image, check_size
 from contour_localiser.io.paths import reading
 
 SUFFIXES = frozenset(
@@ -59,37 +60,61 @@ class Layout:
 
 def read_layout(path: PathLike) -> Layout:
     """Read a picture's header, and refuse it if it is past the limits of size."""
+    with reading(path) as file, file.open("rb") as stream:
+        return _layout(stream, str(path))
+
+
+def _layout(stream: BinaryIO, name: str) -> Layout:
     import PIL.Image
 
-    with reading(path) as file, file.open("rb") as stream, warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             picture = PIL.Image.open(stream)
             # Without this check, a PNG would decode its pixels to look for EXIF after them.
             tagged = "exif" in picture.info or picture.format == "TIFF"
             tags = dict(picture.getexif()) if tagged else {}
+            layout = Layout(picture.size, *_TURNS.get(tags.get(_ORIENTATION_TAG, 1), ()))
+            if picture.format == "TIFF":  # OpenCV turns these itself, and only newer Pillows do.
+                layout = Layout(replace(layout, stored=(tags[_WIDTH_TAG], tags[_HEIGHT_TAG])).size)
         except PIL.Image.DecompressionBombError as error:
-            raise InputError(f"{path} has over {MAX_PIXELS // 10**6} million pixels") from error
-        except (OSError, ValueError, SyntaxError) as error:
-            raise InputError(f"{path} is damaged, or not a picture (PNG, JPEG, TIFF...)") from error
+            raise InputError(f"{name} has over {MAX_PIXELS // 10**6} million pixels") from error
+        except Exception as error:  # Each format's parser has errors of its own.
+            raise InputError(f"{name} is damaged, or not a picture (PNG, JPEG, TIFF...)") from error
+    check_size(*picture.size, name)
+    return layout
+
+
+def decode_picture(
+    data: bytes, name: str, mode: int = cv2.IMREAD_UNCHANGED
+) -> tuple[NDArray, Layout]:
+    """An encoded picture's pixels as they are stored, and their layout.
+
+    The header is checked first, because a few bytes can claim gigabytes of pixels.
+    """
+    layout = _layout(io.BytesIO(data), name)
     try:
-        check_size(*picture.size)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    turn = _TURNS.get(tags.get(_ORIENTATION_TAG, 1), ())
-    if picture.format == "TIFF":  # OpenCV turns these itself, and only newer Pillows do.
-        return Layout(Layout((tags[_WIDTH_TAG], tags[_HEIGHT_TAG]), *turn).size)
-    return Layout(picture.size, *turn)
-
-
-def read_pixels(path: PathLike) -> tuple[NDArray, NDArray[np.float32] | None]:
-    """A picture's grey or BGR values at their own depth, and its opacity if that varies."""
-    layout = read_layout(path)
-    with reading(path) as file:
-        data = file.read_bytes()
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), mode)
+    except cv2.error:
+        pixels = None
     if pixels is None or _is_cut_jpeg(data):
-        raise InputError(f"{path} is cut off or damaged, or OpenCV cannot decode its format")
+        raise InputError(f"{name} is cut off or damaged, or OpenCV cannot decode its format")
+    return pixels, layout
+
+
+def read_pixels(
+    path: PathLike, mode: int = cv2.IMREAD_UNCHANGED
+) -> tuple[NDArray, NDArray[np.float32] | None]:
+    """A picture's grey or BGR values at their own depth, and its opacity if that varies.
+
+    mode: OpenCV's flags, for a smaller or a grey picture.
+    """
+    with reading(path) as file:
+        if file.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over the limit of {MAX_BYTES >> 30} GiB for a picture")
+        data = file.read_bytes()
+    unturned = mode if mode == cv2.IMREAD_UNCHANGED else mode | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels, layout = decode_picture(data, str(path), unturned)
     pixels = layout.upright_pixels(pixels)
     if pixels.shape[2:] != (4,):
         return pixels, None
@@ -98,10 +123,10 @@ def read_pixels(path: PathLike) -> tuple[NDArray, NDArray[np.float32] | None]:
 
 
 def _is_cut_jpeg(data: bytes) -> bool:
-    """Older OpenCVs fill in a JPEG's missing end. Phones append data to whole ones, too."""
+    """Older OpenCVs fill in a JPEG's missing end. Cameras pad whole ones, or append data."""
     import PIL.Image
 
-    if data.startswith(b"\xff\xd8") and not data.endswith(b"\xff\xd9"):
+    if data.startswith(b"\xff\xd8") and not data.rstrip(b"\0").endswith(b"\xff\xd9"):
         try:
             PIL.Image.open(io.BytesIO(data)).load()
         except OSError:

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from contour_localiser.errors import InputError
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
-from contour_localiser.images import Image
+from contour_localiser.geometry.spline import MAX_POINTS
+from contour_localiser.images import Image, check_size
 from contour_localiser.io.pictures import read_layout
 
 
@@ -66,6 +67,7 @@ class Labelled:
 
     def mask(self) -> Image:
         """An (H, W) image, 255 on every object."""
+        check_size(*self.size, self.name)
         canvas = np.zeros(self.size[::-1], np.uint8)
         for region in self.regions:
             for piece in (region.points, *region.others):
@@ -103,6 +105,8 @@ def as_points(values: ArrayLike) -> Floats:
     points = np.asarray(values, dtype=np.float64)
     if not points.size or points.size % 2 or points.shape[1:] not in ((), (2,)):
         raise ValueError("coordinates must come in x, y pairs")
+    if points.size > 2 * MAX_POINTS:
+        raise ValueError(f"an outline has {points.size // 2} points; the limit is {MAX_POINTS}")
     if not (np.abs(points) < 1e7).all():
         raise ValueError("a coordinate is missing or far outside any picture")
     return points.reshape(-1, 2)

@@ -8,7 +8,6 @@ from contour_localiser.errors import InputError
 from contour_localiser.files import PathLike
 from contour_localiser.io import pictures
 from contour_localiser.io.bags.bag import Bag, bag_files
-from contour_localiser.io.bags.source import BagSource
 from contour_localiser.io.frames import Frame, Pending, Source, Unreadable
 from contour_localiser.io.paths import listed, reading
 from contour_localiser.io.videos import VideoSource
@@ -35,6 +34,8 @@ def open_source(path: PathLike, topic: str | None = None) -> Source:
     with reading(path) as file:
         file.stat()
         if storage := bag_files(file):
+            from contour_localiser.io.bags.source import BagSource
+
             return BagSource(Bag(file, storage), topic)
         if topic:
             raise InputError(f"{path} is not a bag, so it has no topic {topic}")

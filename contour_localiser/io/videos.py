@@ -31,7 +31,7 @@ class VideoSource(Source):
         self.path, self.files = path, [path]
         with self._opened() as capture:
             width, height = cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT
-            check_size(int(capture.get(width)), int(capture.get(height)))
+            check_size(int(capture.get(width)), int(capture.get(height)), str(path))
             count, rate = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
         self.length = int(count) if 0 < count < 10**8 else None
         self.rate = rate if 0 < rate < 10**4 else None

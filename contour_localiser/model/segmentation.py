@@ -12,6 +12,22 @@ from contour_localiser.images import Image
 _CUT_SIDE = 256  # Pixels that a box is segmented at.
 
 
+def given_outline(
+    image: Image,
+    outline: ArrayLike | None = None,
+    mask: ArrayLike | None = None,
+    box: ArrayLike | None = None,
+) -> ArrayLike:
+    """The object's outline, from whichever one of the three is given."""
+    if sum(given is not None for given in (outline, mask, box)) != 1:
+        raise InputError("give exactly one of an outline, a mask and a box")
+    if mask is not None:
+        if np.shape(mask) != image.shape[:2]:
+            raise InputError(f"the mask has shape {np.shape(mask)}, the image {image.shape[:2]}")
+        return outline_of_mask(mask)
+    return outline_in_box(image, box) if box is not None else outline  # type: ignore[return-value]
+
+
 def outline_of_mask(mask: ArrayLike) -> Floats:
     """The (P, 2) outer boundary of the mask's largest region, between its pixels and the rest."""
     borders = polygons.traced(np.asarray(mask) != 0)

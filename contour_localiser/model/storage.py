@@ -2,32 +2,20 @@
 
 import json
 import zipfile
-import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from contour_localiser.errors import LocaliserError, ModelError
-from contour_localiser.files import PathLike, replacing
+from contour_localiser.errors import ModelError, OutputError
+from contour_localiser.files import PathLike, expanded, replacing
 from contour_localiser.model.model import Model
 
 FORMAT = "contour_localiser model"
 VERSION = 1
 MAX_BYTES = 512 * 2**20
+_MAX_HEADER = 2**22  # Parsed JSON takes many times its size.
+_TOO_LARGE = f"it is larger than the limit of {MAX_BYTES >> 20} MiB"
 _FOREIGN = "it is not a contour_localiser model"
-_DAMAGE = (
-    ArithmeticError,
-    EOFError,
-    LocaliserError,
-    LookupError,
-    MemoryError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-    ValueError,
-    zlib.error,
-)
 
 
 def save(model: Model, path: PathLike) -> None:
@@ -37,12 +25,14 @@ def save(model: Model, path: PathLike) -> None:
     members: dict[str, Any] = {"header": np.frombuffer(header.encode(), np.uint8), **arrays}
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez(file, **members)
+        if file.tell() > MAX_BYTES:
+            raise OutputError(f"cannot write {path}: {_TOO_LARGE}; teach from a smaller picture")
 
 
 def load(path: PathLike) -> Model:
     """Read a model. Raises ModelError if the file is missing, damaged, foreign or too new."""
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with expanded(path).open("rb") as file:
             if file.read(2) != b"PK":
                 raise ModelError(_FOREIGN)
             with zipfile.ZipFile(file) as archive:
@@ -53,8 +43,8 @@ def load(path: PathLike) -> Model:
         raise ModelError(f"cannot load {path}: {error}") from error
     except zipfile.BadZipFile as error:
         raise ModelError(f"cannot load {path}: it is cut off or damaged") from error
-    except _DAMAGE as error:
-        raise ModelError(f"cannot load {path}: it is damaged ({error!s:.120})") from error
+    except Exception as error:  # NumPy parses an array's header as Python, and lets any error out.
+        raise ModelError(f"cannot load {path}: it is damaged ({error!r:.120})") from error
 
 
 def _read_model(archive: zipfile.ZipFile) -> Model:
@@ -64,8 +54,14 @@ def _read_model(archive: zipfile.ZipFile) -> Model:
 
     if "header.npy" not in archive.namelist():
         raise ModelError(_FOREIGN)
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise ModelError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB")
+    members = archive.infolist()
+    # zipfile stops at a member's stated size only for these two methods, which are NumPy's.
+    if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+        raise ModelError("it was packed again, with a method other than Deflate")
+    if sum(member.file_size for member in members) > MAX_BYTES:
+        raise ModelError(_TOO_LARGE)
+    if archive.getinfo("header.npy").file_size > _MAX_HEADER:
+        raise ModelError(f"its header is larger than the limit of {_MAX_HEADER >> 20} MiB")
     header = json.loads(read("header.npy").tobytes())
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise ModelError(_FOREIGN)

@@ -190,10 +190,10 @@ def test_records_beside_the_frames_can_be_written_again(run):
 def test_ctrl_c_keeps_the_results_so_far(run, monkeypatch):
     find, calls = cl.Finder.find, iter(range(9))
 
-    def interrupted(finder, image, **options):
+    def interrupted(finder, *arguments):
         if next(calls) == 2:
             raise KeyboardInterrupt
-        return find(finder, image, **options)
+        return find(finder, *arguments)
 
     monkeypatch.setattr(cl.Finder, "find", interrupted)
     run("locate @/frames -m @/a.model --jsonl a.jsonl --overlay a.avi", 130)

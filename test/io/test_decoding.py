@@ -124,8 +124,8 @@ def test_compressed_images():
     ("format", "data", "reason"),
     [
         ("16UC1; compressedDepth png", b"x", "depth image"),
-        ("jpeg", b"", "not a whole JPEG"),
-        ("jpeg", b"\xff\xd8 no more", "not a whole JPEG"),
+        ("jpeg", b"", "damaged"),
+        ("jpeg", b"\xff\xd8 no more", "damaged"),
     ],
 )
 def test_bad_compressed_images_are_refused(format, data, reason):

@@ -84,6 +84,8 @@ class Bag:
             if record.is_ros1:
                 return _as_ros2(typestore(ros1=True).deserialize_ros1(record.payload, kind))
             return typestore().deserialize_cdr(record.payload, kind)
+        except InputError:
+            raise
         except Exception as error:  # The generated deserialisers let any error through.
             raise InputError(f"a message on {record.topic} is not a whole {kind}") from error
 

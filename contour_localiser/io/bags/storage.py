@@ -12,6 +12,7 @@ from tempfile import NamedTemporaryFile, TemporaryDirectory
 from typing import IO, Any, BinaryIO, NamedTuple
 
 from contour_localiser.errors import InputError
+from contour_localiser.images import MAX_BYTES
 from contour_localiser.io.libraries import needing
 from contour_localiser.io.paths import reading
 
@@ -47,7 +48,17 @@ class Record(NamedTuple):
         """The data, unpacked if rosbag2 compressed each message. CDR starts with a zero."""
         if self.is_ros1 or not self.data.startswith(_ZSTD):
             return self.data
-        return zstandard.ZstdDecompressor().decompressobj().decompress(self.data)
+        pieces, size = [], 0
+        for piece in zstandard.ZstdDecompressor().read_to_iter(self.data):
+            size += len(piece)
+            _check_length(max(size, zstandard.frame_content_size(self.data)), "the message")
+            pieces.append(piece)
+        return b"".join(pieces)
+
+
+def _check_length(size: int, name: str) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name} unpacks to over the limit of {MAX_BYTES >> 30} GiB")
 
 
 class RosbagsFile:
@@ -81,6 +92,8 @@ class McapFile:
             self._summary = self._reader.get_summary()
         except Exception:  # The end of a cut-off file is arbitrary bytes, and so is the error.
             self._summary = None
+        for chunk in self._summary.chunk_indexes if self._summary else ():
+            _check_length(chunk.uncompressed_size, f"a chunk of {path}")
 
     def topics(self) -> dict[str, Topic]:
         """The file's topics by name."""
@@ -150,6 +163,8 @@ class Opener:
                     link = Path(stack.enter_context(TemporaryDirectory()), "bag.db3")
                     link.symlink_to(file.absolute())
                     yield RosbagsFile(stack.enter_context(rosbag2.Reader(link)))
+            except InputError:
+                raise
             except Exception as error:  # Each decompressor and database has errors of its own.
                 if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
                     raise

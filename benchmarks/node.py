@@ -1,169 +1,173 @@
-"""The localiser node's own figures, over loopback DDS, on the demo's rendered video.
+"""The nodes' own figures, over loopback DDS, on the demo's rendered video.
 
-    python benchmarks/node.py              # overhead, frames answered, first result, memory
-    python benchmarks/node.py --soak 600   # then ten minutes of rough treatment
+    python -m benchmarks.node                 # all but the soak
+    python -m benchmarks.node soak            # ten minutes of rough treatment
 
-This process is the camera and the consumer. Overhead is the node's own measure, from the entry of
-its image callback to its last publish, less the library's time. Memory is read from /proc.
+Overhead is a node's own measure, from the entry of its image callback to its last publish, less
+the library's time, which includes the fit of any poses. Memory is read from /proc.
 """
 
 import argparse
-import itertools
-import os
-import re
+import math
 import statistics
-import sys
-import tempfile
 import time
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-import cv2
+from sensor_msgs.msg import CameraInfo, Image
 
-ROOT = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(ROOT), str(ROOT / "test")]
+from benchmarks.node_rig import (
+    RATE,
+    Rig,
+    calibration,
+    consume,
+    demo_model,
+    installed,
+    memory_mb,
+    new_rig,
+    stream,
+    video,
+)
+from benchmarks.node_soak import soak
+from benchmarks.tables import print_table
+from contour_localiser.io.messages import OUTPUTS, stamp_ns
+from contour_localiser.io.pose_messages import POSE_OUTPUTS
+from contour_localiser.ros.interfaces import LATCHED
 
-from ros.rig import Rig, start_ros  # noqa: E402
+Row = dict[str, float]
 
-from contour_localiser.cli.demo_nodes import loopback_environment  # noqa: E402
-from contour_localiser.io.messages import OUTPUTS, stamp_ns  # noqa: E402
-from contour_localiser.model.teaching import teach  # noqa: E402
-from contour_localiser.ros.interfaces import MESSAGES, message_type  # noqa: E402
-from contour_localiser.scenes import demo_video  # noqa: E402
-
-SIZES = {"VGA": (640, 480), "1080p": (1920, 1080)}
-RATE = 30.0
-
-
-def memory_mb(pid: int, field: str = "VmRSS") -> float:
-    """A process's resident memory, or with "VmHWM" its peak."""
-    kilobytes = re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(kilobytes[0]) * 1024 / 1e6
-
-
-def enlarged(images: list[Any], size: tuple[int, int]) -> list[Any]:
-    """Image messages of another size, scaled to its height and filled out by reflection."""
-    messages = []
-    for image in images:
-        scaled = cv2.resize(image, None, fx=size[1] / len(image), fy=size[1] / len(image))
-        filled = cv2.copyMakeBorder(scaled, 0, 0, 0, size[0] - scaled.shape[1], cv2.BORDER_REFLECT)
-        messages.append(MESSAGES.image(MESSAGES.header(0, ""), filled))
-    return messages
+USUAL = ("particles", "outlines", "mask")  # Besides the hypotheses.
+POSED = (*USUAL, *POSE_OUTPUTS, "tf")
+_SETTLING = 1.5  # Seconds: more than one period of the diagnostics.
 
 
-def consume(rig: Rig, *outputs: str) -> None:
-    """Subscribe to outputs, so that the node builds them, and throw them away."""
-    for name in outputs:
-        kind = message_type(OUTPUTS[name])
-        rig.node.create_subscription(kind, f"localiser/{name}", lambda _: None, 1, raw=True)
+def first_result(runs: int = 3) -> float:
+    """The median seconds from starting the localiser, beside a running camera, to a result."""
+    messages, seconds = video("VGA"), []
+    for _ in range(runs):
+        with new_rig() as rig:
+            models = demo_model(rig)
+            rig.images = rig.node.create_publisher(Image, "image", 1)
+            heard = rig.listen("localiser/hypotheses", installed("hypotheses")["hypotheses"])
+            start = time.monotonic()
+            rig.start(models=models)
+            rig.until(lambda heard=heard, rig=rig: heard or not stream(rig, messages, 1.5 / RATE))
+            seconds.append(time.monotonic() - start)
+    return statistics.median(seconds)
 
 
-def stream(rig: Rig, messages: list[Any], seconds: float, rate: float = RATE) -> set[int]:
-    """Publish the messages forwards and backwards at a steady rate, and return the stamps."""
-    stamps, start = set(), time.monotonic()
-    for index, message in enumerate(itertools.cycle(messages + messages[::-1]), start=1):
-        if index > seconds * rate:
-            break
-        stamps.add(rig.send(message))
-        rig.executor.spin_once(timeout_sec=0)
-        while (left := start + index / rate - time.monotonic()) > 0:
-            rig.executor.spin_once(timeout_sec=left)
-    return stamps
+def steady(
+    size: str = "VGA",
+    tracker: bool = False,
+    outputs: Sequence[str] = USUAL,
+    seconds: float = 20,
+    threads: int = 1,
+    rate: float = RATE,
+) -> Row:
+    """Stream to the localiser, or to the pair as tracker.launch.py wires it.
 
-
-def first_result(folder: Path, model: Path, messages: list[Any]) -> float:
-    """Seconds from starting the process, beside a running camera, to its first result."""
-    with Rig(folder) as rig:
-        rig.images = rig.node.create_publisher(type(messages[0]), "image", 1)
-        heard = rig.listen("localiser/hypotheses", message_type(OUTPUTS["hypotheses"]))
-        start = time.monotonic()
-        rig.start(models=[str(model)])
-        rig.until(lambda: heard or not stream(rig, messages, 1 / RATE))
-        return time.monotonic() - start
-
-
-def steady(folder: Path, model: Path, messages: list[Any], seconds: float, threads: int) -> str:
-    """A row of the table, with the hypotheses, particles, outlines and mask subscribed to."""
-    with Rig(folder) as rig:
-        node = rig.start(models=[str(model)], threads=threads)
-        consume(rig, "particles", "outlines", "mask")
-        rig.connect()
-        rig.ask(messages[0])
-        stream(rig, messages, 1.5)
+    Answered is the share of the frames sent whose hypotheses came back, and Found the share
+    with a detection. Sent Hz shows whether this process kept up as the camera.
+    """
+    node, messages = "tracker" if tracker else "localiser", video(size)
+    with new_rig() as rig:
+        models = demo_model(rig)
+        wiring = {"mode": "on_demand", "publish_tf": False} if tracker else {}
+        localiser = rig.start(models=models, threads=threads, **wiring)
+        following = rig.start("tracker", models=models) if tracker else None
+        consume(rig, node, *outputs)
+        _connect(rig, node, size, messages[0])
+        stream(rig, messages, 2 * len(messages) / rate, rate)  # There and back, to settle.
         rig.reports.clear()
-        sent = stream(rig, messages, seconds)
+        start = time.monotonic()
+        sent = stream(rig, messages, seconds, rate)
+        kept, times = len(sent) / (time.monotonic() - start), _times(rig, node)
         rig.wait(0.5)
-        answered = sent & {stamp_ns(message.header) for message in rig.outputs["hypotheses"]}
-        values = [item for report in rig.reports for item in report.status[0].values]
-        search, overhead = (
-            statistics.median(float(item.value) for item in values if item.key == key)
-            for key in ("search_ms", "overhead_ms")
-        )
-        share, peak = len(answered) / len(sent), memory_mb(node.pid, "VmHWM")
-        return f"{share:.1%} | {search:.2f} | {overhead:.2f} | {peak:.0f}"
+        answers = [cloud for cloud in rig.outputs["hypotheses"] if stamp_ns(cloud.header) in sent]
+        return {
+            "Sent Hz": kept,
+            "Answered %": len(answers) / len(sent),
+            "Found %": sum(cloud.width > 0 for cloud in answers) / len(sent),
+            **times,
+            "Localiser MB": memory_mb(localiser.pid, "VmHWM"),
+            "Tracker MB": memory_mb(following.pid, "VmHWM") if following else math.nan,
+        }
 
 
-def soak(folder: Path, model: Path, videos: dict[str, list[Any]], seconds: float) -> str:
-    """Repeat a round of camera restarts, time jumps, new sizes, overload and bad messages."""
-    from rclpy.qos import qos_profile_sensor_data
+def streams(seconds: float = 20, threads: int = 1) -> dict[str, Row]:
+    """`steady` for each set-up that has a figure to meet."""
+    cases = {
+        "Localiser, VGA": ("VGA", False, USUAL),
+        "Localiser, VGA, with poses": ("VGA", False, POSED),
+        "Localiser, 1080p": ("1080p", False, USUAL),
+        "With the tracker, 1080p": ("1080p", True, USUAL),
+        "With the tracker, 1080p, with poses": ("1080p", True, POSED),
+    }
+    return {name: steady(*case, seconds, threads) for name, case in cases.items()}
 
-    image = type(videos["VGA"][0])
-    malformed = [
-        image(),
-        image(encoding="bgr8", height=480, width=640, step=1920),
-        image(encoding="32FC1", height=1, width=1, step=4, data=[0] * 4),
-    ]
-    with Rig(folder) as rig:
-        node = rig.start(models=[str(model)])
-        consume(rig, "particles", "outlines", "mask", "instances", "overlay")
-        rig.connect()
-        end, sizes = time.monotonic() + seconds, []
-        for qos in itertools.cycle([10, qos_profile_sensor_data]):
-            rig.node.destroy_publisher(rig.images)
-            rig.images = rig.publisher("image", image, qos)
-            rig.stamps = itertools.count(10**9, 33_000_000)
-            stream(rig, videos["1080p"], 1)
-            stream(rig, malformed, 0.3)
-            stream(rig, videos["VGA"], 1, rate=300)
-            stream(rig, videos["VGA"], 2)
-            rig.ask(videos["VGA"][0])
-            rig.outputs["hypotheses"].clear()
+
+def output_costs(seconds: float = 4, size: str = "VGA") -> dict[str, Row]:
+    """The localiser's times with no output subscribed to, and then with each alone.
+
+    Outputs whose package is not installed are left out, as is `mrf_mask`: a taught model has none.
+    """
+    messages, rows = video(size), {}
+    names = [name for name in installed(*OUTPUTS, "tf") if name != "mrf_mask"]
+    with new_rig() as rig:
+        rig.start(models=demo_model(rig))
+        _calibrate(rig, size)
+        rig.images = rig.publisher("image", Image)
+        for name in ("none", *names):
+            subscriptions = [] if name == "none" else consume(rig, "localiser", name)
+            for subscription in subscriptions:
+                rig.until(subscription.get_publisher_count)
+            stream(rig, messages, _SETTLING)
             rig.reports.clear()
-            sizes.append(memory_mb(node.pid))
-            if time.monotonic() > end and len(sizes) >= 4:
-                break
-        # The first two rounds fill the queues and buffers, once with each kind of camera.
-        return (
-            f"Soak: alive and answering after {len(sizes)} rounds. Memory went from "
-            f"{sizes[1]:.1f} to {sizes[-1]:.1f} MB ({sizes[-1] - sizes[1]:+.1f}), "
-            f"with a peak of {memory_mb(node.pid, 'VmHWM'):.0f}."
-        )
+            stream(rig, messages, seconds)
+            rows[name] = _times(rig, "localiser")
+            for subscription in subscriptions:
+                rig.node.destroy_subscription(subscription)
+    return rows
+
+
+def _calibrate(rig: Rig, size: str) -> None:
+    rig.node.create_publisher(CameraInfo, "camera_info", LATCHED).publish(calibration(size))
+    rig.status(lambda status: status["camera_info"] == "calibrated")
+
+
+def _connect(rig: Rig, node: str, size: str, first: Any) -> None:
+    """Return once the node finds the target."""
+    _calibrate(rig, size)
+    rig.connect(node=node)
+    rig.until(lambda: len(rig.find(first)))
+
+
+def _times(rig: Rig, node: str) -> Row:
+    """The medians of what a node has reported since the rig's reports were cleared."""
+    statuses = [status for report in rig.reports for status in report.status]
+    values = [item for s in statuses if s.name.endswith(f"/{node}: status") for item in s.values]
+    return {
+        heading: statistics.median(float(item.value) for item in values if item.key == key)
+        for heading, key in (("Library ms", "search_ms"), ("Overhead ms", "overhead_ms"))
+    }
 
 
 def main() -> None:
+    parts = ("start", "streams", "outputs", "soak")
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=float, default=20, help="length of each steady stream")
-    parser.add_argument("--threads", type=int, default=1, help="the node's `threads`")
-    parser.add_argument("--soak", type=float, default=0, metavar="SECONDS", help="also soak")
+    parser.add_argument("part", nargs="?", choices=parts, help="by default, all but the soak")
+    parser.add_argument("--seconds", type=float, help="the length of each stream, or of the soak")
+    parser.add_argument("--threads", type=int, default=1, help="the localiser's, in the streams")
     arguments = parser.parse_args()
-    environment = loopback_environment()
-    os.environ.clear()
-    os.environ.update(environment)
-    start_ros()
-    scenes = list(demo_video(frames=30))
-    videos = {name: enlarged([s.image for s in scenes], size) for name, size in SIZES.items()}
-    with tempfile.TemporaryDirectory() as name:
-        folder, model = Path(name), Path(name, "model.npz")
-        teach(scenes[0].image, scenes[0].outlines[0]).save(model)
-        start = statistics.median(first_result(folder, model, videos["VGA"]) for _ in range(3))
-        print(f"First result: {start:.2f} s after the start.\n")
-        print("| Frames at 30 Hz | Answered | Library, ms | Overhead, ms | Peak memory, MB |")
-        print("|---|---|---|---|---|")
-        for size, messages in videos.items():
-            row = steady(folder, model, messages, arguments.seconds, arguments.threads)
-            print(f"| {size} | {row} |", flush=True)
-        if arguments.soak:
-            print("\n" + soak(folder, model, videos, arguments.soak))
+    length = {"seconds": arguments.seconds} if arguments.seconds else {}
+    if arguments.part in (None, "start"):
+        print(f"First result: {first_result():.2f} s after the start.")
+    if arguments.part in (None, "streams"):
+        print_table("Frames at 30 Hz", streams(**length, threads=arguments.threads))
+    if arguments.part in (None, "outputs"):
+        print_table("Output subscribed to", output_costs(**length))
+    if arguments.part == "soak":
+        print_table("Soak", soak(**length))
 
 
 if __name__ == "__main__":

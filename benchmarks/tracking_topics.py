@@ -4,17 +4,13 @@ This process is the camera and the consumer. The clock starts when it publishes 
 that shows the target again, and stops when it receives an outline that is a hit.
 """
 
-import os
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.desk import hit_errors
 from benchmarks.desk_data import TAUGHT_FRAMES, desk, scene_without
-from benchmarks.node import Rig, start_ros, stream
-from contour_localiser.cli.demo_nodes import loopback_environment
+from benchmarks.node_rig import Rig, new_rig, stream
 from contour_localiser.io.messages import OUTPUTS, read_outlines, stamp_ns
 from contour_localiser.ros.interfaces import MESSAGES, message_type
 
@@ -24,13 +20,9 @@ _AWAY, _BACK = 6, 8  # Frames.
 
 def returns() -> list[dict[str, float]]:
     """A row for each sequence."""
-    environment = loopback_environment()
-    os.environ.clear()
-    os.environ.update(environment)
-    start_ros()
     rows = []
     for name in TAUGHT_FRAMES:
-        with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
+        with new_rig() as rig:
             ms = _delays(rig, name)
         rows.append({"Within 100 ms %": np.mean(ms <= 100), "Median ms": np.median(ms)})
     return rows

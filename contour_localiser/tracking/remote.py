@@ -10,7 +10,7 @@ from contour_localiser.images import Image
 from contour_localiser.tracking.tracker import Tracker
 from contour_localiser.tracking.tracks import Sighting
 
-_HELD_FRAMES, _HELD_BYTES = 30, 64 * 2**20
+_HELD_FRAMES, _HELD_BYTES = 30, 48 * 2**20
 _WAITING = 4
 _SLACK = 1.5  # How much later than the last one a search that nobody asked for may answer.
 

@@ -112,7 +112,7 @@ def _poses(
         raise NoPose(NO_SIZE)
     target = target_of(model.views[0], model.plane)
     if not target.has(model.views[found.view]):
-        raise NoPose("it is seen from a learnt view, and only the taught one has a size")
+        raise NoPose("its view has another outline than the taught one, which alone has a size")
     return estimate(target, model, found, image, camera, constraint, last)
 
 

@@ -254,7 +254,7 @@ def test_without_a_size_a_plane_or_edges_there_is_a_reason_and_no_pose(finder, r
     other = taught(scenes.Part.named("wedge"), rng).views
     learnt = replace(result, detections=(replace(result[0], view=1),))
     models = [replace(model, views=model.views + other)]
-    assert "learnt view" in add_poses(learnt, image, models, CAMERA)[0].no_pose
+    assert "another outline" in add_poses(learnt, image, models, CAMERA)[0].no_pose
 
 
 def test_any_shape_in_any_image_gives_a_finite_pose_or_a_reason(finder, rng):

@@ -8,13 +8,38 @@ reported detection overlaps with IoU 0.7 or more. A row of few frames has a roug
 
 import argparse
 import os
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import ModuleType
 
 import cv2
 
 from benchmarks import speed_factors as factors
 from benchmarks import speed_features as features
+from benchmarks.tables import print_table
+
+
+def nodes() -> None:
+    """The nodes' first result, and their times on a 30 Hz camera over loopback DDS."""
+    if node := _node_benchmark():
+        print_table("Localiser node", {"from its start": {"first result s": node.first_result()}})
+        print_table("Frames at 30 Hz", node.streams(seconds=3))
+
+
+def topics() -> None:
+    """What each ROS output costs the localiser node."""
+    if node := _node_benchmark():
+        print_table("Output subscribed to", node.output_costs(seconds=2))
+
+
+def _node_benchmark() -> ModuleType | None:
+    if find_spec("rclpy") is None:
+        print("\nThe nodes are not timed: rclpy is not installed.")
+        return None
+    return import_module("benchmarks.node")
+
 
 SECTIONS = {
     section.__name__: section
@@ -22,7 +47,7 @@ SECTIONS = {
         *(factors.frames, factors.enlarged, factors.models, factors.instances),
         *(factors.targets, factors.backgrounds),
         *(features.start, features.teach, features.verbs, features.classes, features.learn),
-        *(features.sources, features.outputs),
+        *(features.sources, features.outputs, nodes, topics),
     )
 }
 

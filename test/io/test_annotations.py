@@ -263,3 +263,20 @@ def test_the_public_sets_are_read(shared_data):
     labels = read_labels(shared_data / "classes/face/train")
     assert len(labels) == 214
     assert all(item.path.is_file() and len(item.outlines) == 1 for item in labels)
+
+
+def test_a_run_length_mask_of_another_size_than_its_picture_is_refused(tmp_path, picture):
+    halved = coco(segmentation={"size": [24, 32], "counts": [100, 10, 658]})
+    with pytest.raises(InputError, match="mask is 32x24, but the picture 64x48"):
+        read_outline(saved(tmp_path, halved), picture)
+
+
+def test_a_folder_of_labels_without_pictures_is_not_listed_for_each_file(tmp_path, monkeypatch):
+    for index in range(30):
+        saved(tmp_path, labelme(f"{index:06d}.png"), f"{index:06d}.json")
+    listings = []
+    for name in "iterdir", "glob":
+        real = getattr(type(tmp_path), name)
+        monkeypatch.setattr(type(tmp_path), name, lambda *a, f=real: listings.append(a) or f(*a))
+    assert len(read_labels(tmp_path)) == 30
+    assert len(listings) < 10

@@ -128,3 +128,10 @@ def test_a_damaged_drawing_is_refused(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(InputError, match=name):
         read_drawing(tmp_path / name)
+
+
+@pytest.mark.parametrize("ending", [b"  \n", b"\t\r\n", b"\r"])
+def test_a_dxf_may_have_padding_and_any_line_ending(tmp_path, ending):
+    path = dxf(tmp_path, loose_lines)
+    path.write_bytes(path.read_bytes().replace(b"\n", ending))
+    assert_is_the_l(read_drawing(path, "cut"), 0.08)

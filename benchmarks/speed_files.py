@@ -78,7 +78,7 @@ def write_bag(path: Path, messages: Iterable[Any], storage: str) -> Path:
 
 
 def _as_ros1(message: Any, kind: str) -> Any:
-    return typestore(ros1=True).cdr_to_ros1(typestore().serialize_cdr(message, kind), kind)
+    return typestore().cdr_to_ros1(typestore().serialize_cdr(message, kind), kind)
 
 
 def write_source(folder: Path, kind: str, images: Iterable[Image]) -> Path:

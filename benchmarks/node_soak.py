@@ -30,7 +30,7 @@ from contour_localiser.io.messages import OUTPUTS
 from contour_localiser.ros.interfaces import LATCHED, MESSAGES
 
 _NODES = ("localiser", "tracker")
-_WARM = 4  # Rounds that fill the queues and buffers, and rounds in each median of memory.
+_WARM = 4  # Rounds that fill the queues and buffers.
 _BAD_IMAGES = [
     Image(),
     Image(encoding="bgr8", height=480, width=640, step=1920),
@@ -43,7 +43,7 @@ _BAD_INFOS = [CameraInfo(), CameraInfo(k=[math.nan] * 9), CameraInfo(k=[1e30] * 
 def soak(seconds: float = 600) -> dict[str, dict[str, float]]:
     """Each node's memory, with all outputs subscribed to. It raises if one dies or stops finding.
 
-    The start and the end are medians of four rounds, after four that warm up.
+    The start and the end are medians over a sixth of the rounds, after four that warm up.
     """
     videos = {size: video(size) for size in SIZES}
     with new_rig() as rig:
@@ -63,10 +63,10 @@ def soak(seconds: float = 600) -> dict[str, dict[str, float]]:
                     sizes[name].append(memory_mb(node.pid))
             if time.monotonic() > end and rounds >= 3 * _WARM:
                 break
-        rows = {}
+        rows, span = {}, rounds // 6
         for name, node in nodes.items():
-            first = statistics.median(sizes[name][_WARM : 2 * _WARM])
-            last = statistics.median(sizes[name][-_WARM:])
+            first = statistics.median(sizes[name][_WARM : _WARM + span])
+            last = statistics.median(sizes[name][-span:])
             rows[name] = {"Rounds": rounds, "Start MB": first, "End MB": last}
             rows[name] |= {"Growth MB": last - first, "Peak MB": memory_mb(node.pid, "VmHWM")}
         return rows

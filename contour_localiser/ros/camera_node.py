@@ -18,6 +18,7 @@ from contour_localiser.io.decoding import decode
 from contour_localiser.io.messages import stamp_ns
 from contour_localiser.model.model import Model
 from contour_localiser.model.storage import load
+from contour_localiser.ros import heap
 from contour_localiser.ros.camera import Camera, Shot
 from contour_localiser.ros.diagnostics import Diagnostics
 from contour_localiser.ros.interfaces import steady_timer
@@ -50,16 +51,17 @@ class CameraNode(ManagedNode):
     """Frames go from the camera to a worker thread, through `search`, and out on the topics.
 
     kinds: the groups of settings: a NodeSettings first, then those that `build` takes.
+    depth: of the image subscription.
     """
 
-    def __init__(self, name: str, kinds: Sequence[type[Settings]]) -> None:
+    def __init__(self, name: str, kinds: Sequence[type[Settings]], depth: int = 1) -> None:
         super().__init__(name)
         self.loaded: Loaded | None = None
         kinds = (kinds[0], Constraint, *kinds[1:])
         self.parameters = Parameters(self, kinds, self._apply, fixed=["autostart"])
         self.diagnostics = Diagnostics(self)
         self.outputs = Outputs(self)
-        self.camera = Camera(self, self._on_shot)
+        self.camera = Camera(self, self._on_shot, depth)
         self.poser = Poser(self, self.camera)
         self._selector = Selector()
         self._previous: tuple[int, tuple[int, ...]] | None = None
@@ -208,7 +210,8 @@ class CameraNode(ManagedNode):
             return
         image, header = decode(shot.message), shot.message.header
         stamp, size = stamp_ns(header), (image.shape[1], image.shape[0])
-        if self._previous and (stamp < self._previous[0] or size != self._previous[1]):
+        afresh = self._previous and (stamp < self._previous[0] or size != self._previous[1])
+        if afresh:
             self.diagnostics.count("resets")
             self.reset()
         self._previous = stamp, size
@@ -226,6 +229,8 @@ class CameraNode(ManagedNode):
         if answer.result.ms > result.ms:
             self.posed(engine, (answer.result.ms - result.ms) / 1e3)
         self.published(shot, answer)
+        if afresh:  # The buffers of the earlier frames are free now.
+            heap.give_back()
 
 
 def _unknown_target(target: str, names: Sequence[str]) -> str:

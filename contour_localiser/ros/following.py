@@ -24,8 +24,9 @@ class Follower:
     Humble has neither matched events nor best-available QoS, so the owner calls `follow` often.
     """
 
-    def __init__(self, node: Node, callback: Callable[[Any], None]) -> None:
+    def __init__(self, node: Node, callback: Callable[[Any], None], depth: int = 1) -> None:
         self._node = node
+        self._depth = depth
         self._callback = callback
         self._subscription: Any = None
         self.offer: Offer | None = None
@@ -45,7 +46,7 @@ class Follower:
         if retyped:
             return  # DDS frees the topic's old type only after this callback; subscribe next time.
         qos = QoSProfile(
-            depth=1,
+            depth=self._depth,
             reliability=(
                 ReliabilityPolicy.RELIABLE if offer.reliable else ReliabilityPolicy.BEST_EFFORT
             ),

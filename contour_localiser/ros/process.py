@@ -1,9 +1,7 @@
 """Run one node as a process: start-up, spinning and a clean exit."""
 
-import ctypes
 import itertools
 import os
-import platform
 import signal
 import sys
 import threading
@@ -12,9 +10,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from contour_localiser.errors import LocaliserError
-from contour_localiser.ros import transport
-
-_M_ARENA_MAX = -8  # From malloc.h.
+from contour_localiser.ros import heap, transport
 
 
 def run(
@@ -38,9 +34,7 @@ def run(
         signal.signal(number, on_signal)
     # The matrices are tiny, and idle BLAS threads spin on the cores that the search needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # With a heap for each thread, each would keep its own freed frames.
-    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    heap.share_among_threads()
     slow_because = transport.use_large_images(profile)
     try:
         import rclpy

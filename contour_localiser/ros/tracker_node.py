@@ -31,7 +31,8 @@ class TrackerNode(CameraNode):
     """Adds `~/state`, listens to `localiser/particles` and asks on `localiser/request`."""
 
     def __init__(self) -> None:
-        super().__init__("tracker", (NodeSettings, TrackSettings))
+        # Tracking is quick enough to make up for a frame that waited while a search had the CPU.
+        super().__init__("tracker", (NodeSettings, TrackSettings), depth=2)
         self._tracking = ""
         self._names: list[str] | None = None
         self._arrivals: deque[tuple[int, float]] = deque(maxlen=100)

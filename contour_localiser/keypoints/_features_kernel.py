@@ -1,60 +1,71 @@
 """Difference-of-Gaussian blobs, their orientations, and grids of gradient histograms."""
 
-import cython
+import cython as cy
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
+@cy.cfunc
+@cy.nogil
+@cy.exceptval(check=False)
 def _sample(
-    image: cython.p_float,
-    width: cython.int,
-    height: cython.int,
-    frame: cython.p_float,
-    columns: cython.int,
-    rows: cython.int,
-    patch: cython.p_float,
-) -> cython.void:
-    """Interpolate a grid centred on frame[:2], whose step along a row is frame[2:]."""
-    index = cython.declare(cython.int[4608])
-    right = cython.declare(cython.float[4608])
-    down = cython.declare(cython.float[4608])
-    row: cython.int
-    i: cython.int
-    dx: cython.float = frame[2]
-    dy: cython.float = frame[3]
-    last_x: cython.float = width - 1.01
-    last_y: cython.float = height - 1.01
+    pixels: cy.p_float,
+    levels: cy.p_int,
+    frame: cy.p_double,
+    blur: cy.float,
+    columns: cy.int,
+    rows: cy.int,
+    patch: cy.p_float,
+) -> cy.void:
+    """Interpolate a grid centred on frame[:2], whose step along a row is frame[2:].
+
+    It is read from the level that is blurred by about `blur` steps. levels: the number of octaves,
+    and then the offset, width and height of each one's six layers, a third of an octave apart.
+    """
+    index: cy.int[4608]
+    right: cy.float[4608]
+    down: cy.float[4608]
+    upper: cy.ulonglong[4608]
+    lower: cy.ulonglong[4608]
+    above: cy.p_float = cy.cast(cy.p_float, upper)
+    below: cy.p_float = cy.cast(cy.p_float, lower)
+    row: cy.int
+    i: cy.int
+    square: cy.float = blur * blur * (frame[2] * frame[2] + frame[3] * frame[3])
+    level: cy.int = cy.cast(cy.int, 2.1640426 * logf(fmaxf(square, 1)) + 0.5)
+    octave: cy.int = min(max(level - 1, 0) // 3, levels[0] - 1)
+    layer: cy.p_int = levels + 1 + 3 * (6 * octave + min(level - 3 * octave, 5))
+    image: cy.p_float = pixels + layer[0]
+    width: cy.int = layer[1]
+    height: cy.int = layer[2]
+    u: cy.float = frame[0] / (1 << octave)
+    v: cy.float = frame[1] / (1 << octave)
+    dx: cy.float = frame[2] / (1 << octave)
+    dy: cy.float = frame[3] / (1 << octave)
+    last_x: cy.float = width - 1.01
+    last_y: cy.float = height - 1.01
     for row in range(rows):
-        x0: cython.float = frame[0] - 0.5 * (columns - 1) * dx - (row - 0.5 * (rows - 1)) * dy
-        y0: cython.float = frame[1] - 0.5 * (columns - 1) * dy + (row - 0.5 * (rows - 1)) * dx
+        x0: cy.float = u - 0.5 * (columns - 1) * dx - (row - 0.5 * (rows - 1)) * dy
+        y0: cy.float = v - 0.5 * (columns - 1) * dy + (row - 0.5 * (rows - 1)) * dx
         # Whole vectors: the next row overwrites the excess.
         for i in range((columns + 7) & ~7):
-            x: cython.float = x0 + i * dx
-            y: cython.float = y0 + i * dy
-            x = x if x > 0 else 0
-            y = y if y > 0 else 0
-            x = x if x < last_x else last_x
-            y = y if y < last_y else last_y
-            index[row * columns + i] = cython.cast(cython.int, y) * width + cython.cast(
-                cython.int, x
-            )
-            right[row * columns + i] = x - cython.cast(cython.int, x)
-            down[row * columns + i] = y - cython.cast(cython.int, y)
+            x: cy.float = fminf(fmaxf(x0 + i * dx, 0), last_x)
+            y: cy.float = fminf(fmaxf(y0 + i * dy, 0), last_y)
+            index[row * columns + i] = cy.cast(cy.int, y) * width + cy.cast(cy.int, x)
+            right[row * columns + i] = x - cy.cast(cy.int, x)
+            down[row * columns + i] = y - cy.cast(cy.int, y)
     for i in range(rows * columns):
-        at: cython.p_float = image + index[i]
-        top: cython.float = at[0] + right[i] * (at[1] - at[0])
-        bottom: cython.float = at[width] + right[i] * (at[width + 1] - at[width])
+        upper[i] = cy.cast(cy.p_ulonglong, image + index[i])[0]
+        lower[i] = cy.cast(cy.p_ulonglong, image + width + index[i])[0]
+    for i in range(rows * columns):
+        top: cy.float = above[2 * i] + right[i] * (above[2 * i + 1] - above[2 * i])
+        bottom: cy.float = below[2 * i] + right[i] * (below[2 * i + 1] - below[2 * i])
         patch[i] = top + down[i] * (bottom - top)
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _beats_ring(
-    at: cython.p_float, width: cython.int, sign: cython.float, value: cython.float
-) -> cython.bint:
+@cy.cfunc
+@cy.inline
+@cy.nogil
+@cy.exceptval(check=False)
+def _beats_ring(at: cy.p_float, width: cy.int, sign: cy.float, value: cy.float) -> cy.bint:
     return (
         (value > sign * (at - 1)[0])
         & (value >= sign * at[1])
@@ -67,52 +78,55 @@ def _beats_ring(
     )
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _vertex(before: cython.float, peak: cython.float, after: cython.float) -> cython.float:
+@cy.cfunc
+@cy.inline
+@cy.nogil
+@cy.exceptval(check=False)
+def _vertex(before: cy.float, peak: cy.float, after: cy.float) -> cy.float:
     """Where the parabola through three samples peaks, from -0.5 to 0.5."""
-    bend: cython.float = 2 * peak - before - after
-    shift: cython.float = 0.5 * (after - before) / bend if fabsf(bend) > 1e-9 else 0
+    bend: cy.float = 2 * peak - before - after
+    shift: cy.float = 0.5 * (after - before) / bend if fabsf(bend) > 1e-9 else 0
     return min(max(shift, -0.5), 0.5)
 
 
-def blobs(
-    dog: cython.float[:, :, ::1], contrast: cython.float, found: cython.float[:, ::1]
-) -> cython.int:
+def blobs(dog: cy.float[:, :, ::1], contrast: cy.float, found: cy.float[:, ::1]) -> cy.int:
     """Write (x, y, layer, strength) of the extrema in an octave, and return their number."""
-    height: cython.int = dog.shape[1]
-    width: cython.int = dog.shape[2]
-    plane: cython.int = width * height
-    count: cython.int = 0
-    layer: cython.int
-    x: cython.int
-    y: cython.int
-    flags: cython.uchar[::1] = bytearray(width)
-    flag: cython.p_uchar = cython.address(flags[0])
-    with cython.nogil:
+    height: cy.int = dog.shape[1]
+    width: cy.int = dog.shape[2]
+    plane: cy.int = width * height
+    count: cy.int = 0
+    layer: cy.int
+    x: cy.int
+    y: cy.int
+    flags: cy.uchar[::1] = bytearray(width + 8)
+    flag: cy.p_uchar = cy.address(flags[0])
+    with cy.nogil:
         for layer in range(1, dog.shape[0] - 1):
             for y in range(2, height - 2):
-                row: cython.p_float = cython.address(dog[layer, y, 0])
+                row: cy.p_float = cy.address(dog[layer, y, 0])
                 for x in range(2, width - 2):
-                    high: cython.float = max(row[x - 1], row[x + 1], row[x - width], row[x + width])
-                    low: cython.float = min(row[x - 1], row[x + 1], row[x - width], row[x + width])
-                    flag[x] = (row[x] >= max(high, contrast)) | (row[x] <= min(low, -contrast))
-                for x in range(2, width - 2):
+                    high: cy.float = max(row[x - 1], row[x + 1], row[x - width], row[x + width])
+                    low: cy.float = min(row[x - 1], row[x + 1], row[x - width], row[x + width])
+                    # Across scale only the same pixel competes, which keeps more blobs than SIFT.
+                    high = max(high, contrast, row[x - plane], row[x + plane])
+                    low = min(low, -contrast, row[x - plane], row[x + plane])
+                    flag[x] = (row[x] >= high) | (row[x] <= low)
+                x = 1
+                while x < width - 3:
+                    x += 1
+                    if not cy.cast(cy.p_ulonglong, flag + x)[0]:
+                        x += 7
+                        continue
                     if not flag[x] or count == found.shape[0]:
                         continue
-                    at: cython.p_float = row + x
-                    sign: cython.float = 1 if at[0] > 0 else -1
-                    value: cython.float = sign * at[0]
-                    # Across scale only the same pixel competes, which keeps more blobs than SIFT.
-                    if value < sign * at[-plane] or value < sign * at[plane]:
-                        continue
+                    at: cy.p_float = row + x
+                    sign: cy.float = 1 if at[0] > 0 else -1
+                    value: cy.float = sign * at[0]
                     if not _beats_ring(at, width, sign, value):
                         continue
-                    xx: cython.float = (at - 1)[0] + at[1] - 2 * at[0]
-                    yy: cython.float = at[-width] + at[width] - 2 * at[0]
-                    xy: cython.float = (
+                    xx: cy.float = (at - 1)[0] + at[1] - 2 * at[0]
+                    yy: cy.float = at[-width] + at[width] - 2 * at[0]
+                    xy: cy.float = (
                         at[width + 1] + at[-width - 1] - at[width - 1] - at[1 - width]
                     ) / 4
                     if (xx + yy) * (xx + yy) >= 14 * (xx * yy - xy * xy):
@@ -126,33 +140,33 @@ def blobs(
 
 
 def orientations(
-    pixels: cython.float[::1],
-    levels: cython.int[:, ::1],
-    frames: cython.float[:, ::1],
-    window: cython.float[::1],
-    peaks: cython.float[:, ::1],
+    pixels: cy.float[::1],
+    levels: cy.int[::1],
+    frames: cy.double[:, ::1],
+    window: cy.float[::1],
+    peaks: cy.float[:, ::1],
 ) -> None:
     """Write each frame's two main gradient directions as (angle, height, angle, height).
 
-    levels: (N, 3) offset, width and height of each frame's image. window: 11 x 11 weights.
+    window: 11 x 11 weights.
     """
-    patch = cython.declare(cython.float[121])
-    turn = cython.declare(cython.float[121])
-    size = cython.declare(cython.float[121])
-    raw = cython.declare(cython.float[32])
-    smooth = cython.declare(cython.float[26])
-    n: cython.int
-    i: cython.int
-    with cython.nogil:
+    patch: cy.float[121]
+    turn: cy.float[121]
+    size: cy.float[121]
+    raw: cy.float[32]
+    smooth: cy.float[26]
+    n: cy.int
+    i: cy.int
+    with cy.nogil:
         for n in range(frames.shape[0]):
-            image: cython.p_float = cython.address(pixels[levels[n, 0]])
-            _sample(image, levels[n, 1], levels[n, 2], cython.address(frames[n, 0]), 11, 11, patch)
+            frame: cy.p_double = cy.address(frames[n, 0])
+            _sample(cy.address(pixels[0]), cy.address(levels[0]), frame, 1, 11, 11, patch)
             for i in range(12, 109):
-                gx: cython.float = patch[i + 1] - patch[i - 1]
-                gy: cython.float = patch[i + 11] - patch[i - 11]
+                gx: cy.float = patch[i + 1] - patch[i - 1]
+                gy: cy.float = patch[i + 11] - patch[i - 11]
                 # The arctangent in bins of 15 degrees, good to a quarter of a degree.
-                ratio: cython.float = min(fabsf(gx), fabsf(gy)) / (max(fabsf(gx), fabsf(gy)) + 1e-9)
-                angle: cython.float = ratio * (3 + 1.043 * (1 - ratio))
+                ratio: cy.float = min(fabsf(gx), fabsf(gy)) / (max(fabsf(gx), fabsf(gy)) + 1e-9)
+                angle: cy.float = ratio * (3 + 1.043 * (1 - ratio))
                 angle = 6 - angle if fabsf(gy) > fabsf(gx) else angle
                 angle = 12 - angle if gx < 0 else angle
                 turn[i] = 24 - angle if gy < 0 else angle
@@ -160,7 +174,7 @@ def orientations(
             for i in range(32):
                 raw[i] = 0
             for i in range(12, 109):
-                low: cython.int = cython.cast(cython.int, turn[i])
+                low: cy.int = cy.cast(cy.int, turn[i])
                 raw[low + 2] += size[i] * window[i] * (low + 1 - turn[i])
                 raw[low + 3] += size[i] * window[i] * (turn[i] - low)
             raw[2] += raw[26]
@@ -170,53 +184,53 @@ def orientations(
             smooth[0], smooth[25] = smooth[24], smooth[1]
             for i in range(1, 25):
                 if smooth[i] > smooth[i - 1] and smooth[i] >= max(smooth[i + 1], peaks[n, 3]):
-                    slot: cython.int = 2
+                    slot: cy.int = 2
                     if smooth[i] > peaks[n, 1]:
                         peaks[n, 2], peaks[n, 3], slot = peaks[n, 0], peaks[n, 1], 0
-                    shift: cython.float = _vertex(smooth[i - 1], smooth[i], smooth[i + 1])
+                    shift: cy.float = _vertex(smooth[i - 1], smooth[i], smooth[i + 1])
                     peaks[n, slot] = (i - 1 + shift) * 0.2617994
                     peaks[n, slot + 1] = smooth[i]
 
 
 def histograms(
-    pixels: cython.float[::1],
-    levels: cython.int[:, ::1],
-    frames: cython.float[:, ::1],
-    fineness: cython.int,
-    out: cython.float[:, :, :, ::1],
+    pixels: cy.float[::1],
+    levels: cy.int[::1],
+    frames: cy.double[:, ::1],
+    fineness: cy.int,
+    out: cy.float[:, :, :, ::1],
 ) -> None:
-    """Add up (N, rows, columns, 8) gradient histograms, with `fineness` samples along a cell.
+    """Average (N, rows, columns, 8) gradient histograms, with `fineness` samples along a cell.
 
     A gradient g adds 2 max(0, g . e - |g| cos 45) to the direction e, shared bilinearly among
     the cells. At most 16 cells a side and 4 samples a cell.
     """
-    patch = cython.declare(cython.float[4608])
-    along = cython.declare(cython.float[4608])
-    across = cython.declare(cython.float[4608])
-    floor = cython.declare(cython.float[4608])
-    bands = cython.declare(cython.float[9216])
-    tent = cython.declare(cython.float[8])
-    cosine = cython.declare(cython.float[8])
-    sine = cython.declare(cython.float[8])
-    rows: cython.int = out.shape[1]
-    columns: cython.int = out.shape[2]
-    wide: cython.int = columns * fineness + 2
-    tall: cython.int = rows * fineness + 2
-    band: cython.int = 8 * (wide - 2)
-    lead: cython.int = fineness // 2  # A cell's tent starts this many samples before the cell.
-    n: cython.int
-    i: cython.int
-    k: cython.int
-    y: cython.int
-    column: cython.int
-    with cython.nogil:
+    patch: cy.float[4608]
+    along: cy.float[4608]
+    across: cy.float[4608]
+    floor: cy.float[4608]
+    bands: cy.float[9216]
+    tent: cy.float[8]
+    cosine: cy.float[8]
+    sine: cy.float[8]
+    rows: cy.int = out.shape[1]
+    columns: cy.int = out.shape[2]
+    wide: cy.int = columns * fineness + 2
+    tall: cy.int = rows * fineness + 2
+    band: cy.int = 8 * (wide - 2)
+    mean: cy.float = 1.0 / (fineness * fineness)
+    lead: cy.int = fineness // 2  # A cell's tent starts this many samples before the cell.
+    n: cy.int
+    i: cy.int
+    k: cy.int
+    y: cy.int
+    column: cy.int
+    with cy.nogil:
         for k in range(8):
             cosine[k], sine[k] = cosf(k * 0.7853982), sinf(k * 0.7853982)
             tent[k] = 1 - fabsf((k - lead + 0.5) / fineness - 0.5)
         for n in range(frames.shape[0]):
-            image: cython.p_float = cython.address(pixels[levels[n, 0]])
-            frame: cython.p_float = cython.address(frames[n, 0])
-            _sample(image, levels[n, 1], levels[n, 2], frame, wide, tall, patch)
+            frame: cy.p_double = cy.address(frames[n, 0])
+            _sample(cy.address(pixels[0]), cy.address(levels[0]), frame, 0.6, wide, tall, patch)
             for i in range(wide + 1, wide * (tall - 1) - 1):
                 along[i] = patch[i + 1] - patch[i - 1]
                 across[i] = patch[i + wide] - patch[i - wide]
@@ -224,14 +238,12 @@ def histograms(
             # Pool down the columns into a band for each row of cells, with a spare at each end.
             memset(bands, 0, 4 * band * (rows + 2))
             for y in range(tall - 2):
-                upper: cython.int = (y + lead) // fineness
-                share: cython.float = tent[(y + lead) % fineness]
+                upper: cy.int = (y + lead) // fineness
+                share: cy.float = tent[(y + lead) % fineness]
                 for i in range(wide - 2):
-                    at: cython.int = (y + 1) * wide + i + 1
+                    at: cy.int = (y + 1) * wide + i + 1
                     for k in range(8):
-                        value: cython.float = (
-                            along[at] * cosine[k] + across[at] * sine[k] - floor[at]
-                        )
+                        value: cy.float = along[at] * cosine[k] + across[at] * sine[k] - floor[at]
                         patch[8 * i + k] = value + fabsf(value)
                 for i in range(band):
                     bands[upper * band + i] += (1 - share) * patch[i]
@@ -239,8 +251,8 @@ def histograms(
                     bands[upper * band + band + i] += share * patch[i]
             for y in range(rows):
                 for column in range(columns):
-                    target: cython.p_float = cython.address(out[n, y, column, 0])
-                    first: cython.int = column * fineness - lead
+                    target: cy.p_float = cy.address(out[n, y, column, 0])
+                    first: cy.int = column * fineness - lead
                     for i in range(max(first, 0), min(first + 2 * fineness, wide - 2)):
                         for k in range(8):
-                            target[k] += tent[i - first] * bands[(y + 1) * band + 8 * i + k]
+                            target[k] += tent[i - first] * mean * bands[(y + 1) * band + 8 * i + k]

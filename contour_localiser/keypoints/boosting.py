@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +11,8 @@ from contour_localiser.kernels import load_kernel
 from contour_localiser.keypoints.features import LENGTH, Bytes
 from contour_localiser.keypoints.progress import Progress, counted, silent
 from contour_localiser.stored import Stored
+
+_kernel = load_kernel("keypoints._boost_kernel")
 
 _BINS = 64  # Thresholds lie between every fourth byte value.
 
@@ -33,10 +36,13 @@ class Trees(Stored):
 
     def confidence(self, descriptors: Bytes) -> NDArray[np.float32]:
         """The sum of the trees for (N, 128) descriptors: about half the log odds of the object."""
-        scores = np.zeros(len(descriptors), np.float32)
-        load_kernel("keypoints._boost_kernel").add_scores(
-            checked_descriptors(descriptors), self.features, self.thresholds, self.leaves, scores
-        )
+        if not len(checked_descriptors(descriptors)):
+            return np.zeros(0, np.float32)
+        return self._of_columns(cv2.transpose(descriptors))
+
+    def _of_columns(self, columns: NDArray) -> NDArray[np.float32]:
+        scores = np.zeros(columns.shape[1], np.float32)
+        _kernel.add_scores(columns, self.features, self.thresholds, self.leaves, scores)
         return scores
 
 
@@ -71,7 +77,7 @@ def gentle_boost(
     weights = np.where(positive, 1 / positive.sum(), 1 / (~positive).sum()).astype(np.float32)
     rows, columns = np.arange(len(signs), dtype=np.int32), np.arange(LENGTH, dtype=np.int32)
     stride = max(len(signs) // 25_000, 1)
-    trees = []
+    trees, by_feature = [], cv2.transpose(descriptors)
     for _ in counted(range(rounds), "boosting", progress):
         if rng is not None:
             rows = np.arange(rng.integers(stride), len(signs), stride, dtype=np.int32)
@@ -79,7 +85,7 @@ def gentle_boost(
         weights /= weights.sum()
         features, thresholds, leaves = _grow(descriptors, rows, columns, positive, weights, depth)
         trees.append(Trees(features[None], thresholds[None], rate * leaves[None]))
-        weights *= np.exp(-signs * trees[-1].confidence(descriptors))
+        weights *= np.exp(-signs * trees[-1]._of_columns(by_feature))
     return Trees(
         np.vstack([tree.features for tree in trees]),
         np.vstack([tree.thresholds for tree in trees]),
@@ -96,14 +102,13 @@ def _grow(
     depth: int,
 ) -> tuple[Bytes, Bytes, NDArray[np.float32]]:
     """One tree, grown a level at a time from weighted histograms of each class."""
-    kernel = load_kernel("keypoints._boost_kernel")
     positive, weights = positive[rows], weights[rows]
     floor = weights.mean()  # A leaf of a few examples stays near 0.
     node = np.zeros(len(rows), np.int32)
     features, thresholds = [], []
     for level in range(depth):
         sums = np.zeros((2 * 2**level, len(columns), _BINS), np.float32)
-        kernel.tally(descriptors, rows, columns, 2 * node + positive, weights, sums)
+        _kernel.tally(descriptors, rows, columns, 2 * node + positive, weights, sums)
         below = sums.cumsum(axis=2)
         gain = sum(
             (side[1::2] - side[::2]) ** 2 / (side[1::2] + side[::2] + floor)

@@ -1,7 +1,6 @@
 """Training keypoints that remember where their object was, and a quick look-up among them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,8 @@ from contour_localiser.kernels import load_kernel
 from contour_localiser.keypoints.boosting import checked_descriptors
 from contour_localiser.keypoints.features import LENGTH, Bytes
 from contour_localiser.stored import Stored
+
+_kernel = load_kernel("keypoints._vote_kernel")
 
 MAX_WORDS = 60_000
 _PROBES = 3
@@ -40,10 +41,6 @@ class Codebook(Stored):
         self._require(ordered and self.starts[0] == 0 and self.starts[-1] == words, "bad cells")
         self._require(np.hypot(*self.votes[:, 2:].T).min() > 1e-6, "a vote has no size")
 
-    @cached_property
-    def _float_centres(self) -> NDArray[np.float32]:
-        return self.centres.astype(np.float32)
-
     def nearest(
         self, descriptors: Bytes, count: int, skip: int = -1
     ) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
@@ -52,12 +49,11 @@ class Codebook(Stored):
         Words from the picture `skip` are passed over, so that training meets it as a new one.
         """
         descriptors = checked_descriptors(descriptors)
-        cells = _nearest_cells(descriptors, self._float_centres, min(_PROBES, len(self.centres)))
-        best = np.full((len(descriptors), max(count, 1)), -1, np.int32)
-        gaps = np.full_like(best, 255 * LENGTH + 1)
-        load_kernel("keypoints._vote_kernel").nearest(
-            descriptors, self.words, self.starts, cells, self.sources, skip, best, gaps
-        )
+        cells = _nearest_cells(descriptors, self.centres, min(_PROBES, len(self.centres)))
+        order = np.argsort(cells, axis=None)  # So that each cell's words are fetched once.
+        asked = cells.ravel()[order]
+        visits = order // cells.shape[1], self.starts[asked], self.starts[asked + 1]
+        best = _search(descriptors, self.words, visits, max(count, 1), self.sources, skip)
         return np.nonzero(best >= 0)[0], best[best >= 0]
 
 
@@ -73,10 +69,10 @@ def build_codebook(
     sample = descriptors[kept[:20_000]]
     centres = sample[: int(1.5 * len(kept) ** 0.5)].copy()
     for _ in range(5):
-        cell = _nearest_cells(sample, centres.astype(np.float32), 1)[:, 0]
+        cell = _nearest_cells(sample, centres, 1)[:, 0]
         for index in np.unique(cell):
             centres[index] = np.rint(sample[cell == index].mean(axis=0))
-    cell = _nearest_cells(descriptors[kept], centres.astype(np.float32), 1)[:, 0]
+    cell = _nearest_cells(descriptors[kept], centres, 1)[:, 0]
     kept = kept[np.argsort(cell, kind="stable")]
     starts = np.concatenate([[0], np.bincount(cell, minlength=len(centres)).cumsum()])
     votes = np.column_stack([offsets[kept], poses[kept]]).astype(np.complex64).view(np.float32)
@@ -85,11 +81,21 @@ def build_codebook(
     )
 
 
-def _nearest_cells(descriptors: Bytes, centres: NDArray, count: int) -> NDArray[np.int32]:
-    closeness = descriptors.astype(np.float32) @ centres.T
-    closeness -= (centres**2).sum(axis=1) / 2
-    cells = np.empty((len(descriptors), count), np.int32)
-    for probe in range(count):
-        cells[:, probe] = closeness.argmax(axis=1)
-        closeness[np.arange(len(cells)), cells[:, probe]] = -np.inf
-    return cells
+def _search(
+    descriptors: Bytes, words: Bytes, visits: tuple, count: int, sources: NDArray, skip: int
+) -> NDArray[np.int32]:
+    """(N, count) each descriptor's nearest words, or -1.
+
+    visits: columns of a descriptor's number, and the start and end of some words to search.
+    """
+    table = np.empty((len(visits[0]), 3), np.int32)
+    table[:, 0], table[:, 1], table[:, 2] = visits
+    best = np.full((len(descriptors), count), -1, np.int32)
+    gaps = np.full_like(best, 255 * LENGTH + 1)
+    _kernel.nearest(descriptors, words, table, sources, skip, best, gaps)
+    return best
+
+
+def _nearest_cells(descriptors: Bytes, centres: Bytes, count: int) -> NDArray[np.int32]:
+    visits = np.arange(len(descriptors)), 0, len(centres)
+    return _search(descriptors, centres, visits, count, np.zeros(1, np.int32), -1)

@@ -29,7 +29,7 @@ _MOST_ZOOM = 2.0
 _SURE = 0.55  # A keypoint that the classifier believes this much votes even against its neighbours.
 _SMALLEST = 36.0  # Working pixels. The window cannot judge a smaller object.
 _CANDIDATES, _VOTES_PER_CANDIDATE, _MOST_CANDIDATES = 16, 200, 1000
-_LOOK_WEIGHT, _SUPPORT_WEIGHT = 0.6, 2.5  # Of each look's score, and of the log of the support.
+_LOOK_WEIGHT, _SUPPORT_WEIGHT = 0.6, 2.0  # Of each look's score, and of the log of the support.
 _LARGEST_DEFORMATION = 3.0  # Standard deviations.
 
 
@@ -141,10 +141,10 @@ class VoteDetector(Stored):
         wanted = max(self.zoom, (_FEWEST_PIXELS / pixels) ** 0.5)
         return min(wanted, _MOST_ZOOM, (_MOST_PIXELS / pixels) ** 0.5)
 
-    def detect(self, image: Image) -> Evidence:
-        """Search a grey or BGR frame."""
+    def detect(self, image: Image, most: float = _MOST_PIXELS) -> Evidence:
+        """Search a grey or BGR frame, resized to at most so many pixels."""
         grey = to_grey(as_image(image))
-        zoom = self.zoom_for(grey.size)
+        zoom = min(self.zoom_for(grey.size), (most / grey.size) ** 0.5)
         space = ScaleSpace(grey, zoom)
         found = self.proposer.label(quick_keypoints(space))
         size, cell = (grey.shape[1], grey.shape[0]), round(MASK_CELL / zoom)
@@ -154,6 +154,7 @@ class VoteDetector(Stored):
             found.graph.first[found.graph.triangles],
             found.confidence,
             found.labels,
+            grey.size * zoom**2,
             lambda: masks.mask_above(
                 found.cover(size, zoom, cell), self.mask_threshold, size, cell
             ),

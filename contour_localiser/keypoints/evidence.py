@@ -47,6 +47,7 @@ class Evidence:
 
     triangles: (T, 3) indices of keypoints.
     confidence: (N,) the classifier's output. labels: (N,) the MRF's, true on the object.
+    pixels: how many the frame had once it was resized.
     """
 
     proposals: Proposals
@@ -54,6 +55,7 @@ class Evidence:
     triangles: NDArray[np.intp]
     confidence: Floats
     labels: NDArray[np.bool_]
+    pixels: float
     draw_mask: Callable[[], Image] = field(repr=False)
 
     @cached_property

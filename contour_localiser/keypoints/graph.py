@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,10 +9,13 @@ from contour_localiser.geometry.class_shape import Complexes, to_points
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
 
+_delaunay = load_kernel("keypoints._delaunay_kernel")
+_kernel = load_kernel("keypoints._graph_kernel")
+
 Indices = NDArray[np.int32]
 
 _GRID = 4  # Keypoints that round to the same quarter pixel share a site.
-_FAR = 2**20  # Subdiv2D's outer corners lie this far away, so that they hide no edge of the hull.
+_FAR = 2**22  # In those steps: the kernel's limit, far outside any image.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,7 @@ class Neighbourhoods:
         sums = np.empty(len(self.starts) - 1)
         if weights.shape != self.members.shape or values.shape != sums.shape:
             raise ValueError("weights and values do not match the neighbourhoods")
-        kernel = load_kernel("keypoints._graph_kernel")
-        kernel.weighted_sums(self.starts, self.members, weights, values, sums)
+        _kernel.weighted_sums(self.starts, self.members, weights, values, sums)
         return sums
 
 
@@ -47,25 +48,17 @@ class Graph:
     """
 
     def __init__(self, places: Complexes) -> None:
-        cells = np.rint(to_points(places) * _GRID)
-        # The sites come out in the order of a snake, in which each is inserted next to the last.
-        keys, self.first, self.site = np.unique(
-            _snake(cells), return_index=True, return_inverse=True
+        cells = np.clip(np.rint(to_points(places) * _GRID), -_FAR, _FAR).astype(np.int64)
+        _, self.first, self.site = np.unique(
+            cells[:, 0] * 4 * _FAR + cells[:, 1], return_index=True, return_inverse=True
         )
         self.places = places[self.first]
-        self.triangles = np.zeros((0, 3), np.intp)
-        if len(keys) >= 3:
-            subdivision = cv2.Subdiv2D((-_FAR, -_FAR, 2 * _FAR, 2 * _FAR))
-            subdivision.insert(cells[self.first].astype(np.float32))  # type: ignore[call-overload]
-            corners = np.reshape(subdivision.getTriangleList(), (-1, 3, 2))
-            corners = corners[(np.abs(corners) < _FAR).all(axis=(1, 2))]
-            self.triangles = np.searchsorted(keys, _snake(corners))
-        one, other = self.triangles.ravel(), self.triangles[:, [1, 2, 0]].ravel()
-        # An inner edge is listed twice, which a search that marks its visits does not mind.
-        sources, targets = np.concatenate([one, other]), np.concatenate([other, one])
-        self._adjacent = targets[np.argsort(sources, kind="stable")].astype(np.int32)
-        self._starts = np.zeros(len(keys) + 1, np.int32)
-        self._starts[1:] = np.bincount(sources, minlength=len(keys)).cumsum()
+        corners, self._adjacent = np.empty((2, 6 * len(self)), np.int32)
+        self._starts, count = np.zeros(len(self) + 1, np.int32), 0
+        if len(self) >= 3:
+            points = cells[self.first].astype(np.float64)
+            count = _delaunay.triangulate(points, corners, self._starts, self._adjacent)
+        self.triangles = corners[: 3 * count].reshape(count, 3)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -82,15 +75,6 @@ class Graph:
         while True:
             members, steps = np.empty((2, room), np.int32)
             seen = np.zeros(len(self), np.int32)
-            if load_kernel("keypoints._graph_kernel").rings(
-                self._starts, self._adjacent, degrees, seen, starts, members, steps
-            ):
+            if _kernel.rings(self._starts, self._adjacent, degrees, seen, starts, members, steps):
                 return Neighbourhoods(starts, members[: starts[-1]], steps[: starts[-1]])
             room *= 2
-
-
-def _snake(cells: NDArray) -> NDArray[np.int64]:
-    """A distinct number for each (..., 2) cell, rising to and fro along bands of rows."""
-    x, y = np.moveaxis(cells.astype(np.int64), -1, 0)
-    band, row = y >> 7, y & 127
-    return ((band * 4 * _FAR + np.where(band & 1, -x, x)) << 7) + row

@@ -10,6 +10,8 @@ from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
 from contour_localiser.keypoints.graph import Graph
 
+_kernel = load_kernel("keypoints._graph_kernel")
+
 
 def log_sigmoid_energies(confidence: Floats) -> Floats:
     """-log of equation 3."""
@@ -47,13 +49,12 @@ class Field:
         near = self._near
         if energies.shape != (len(near.starts) - 1, 2) or start.shape != energies.shape[:1]:
             raise ValueError("energies and labels do not match the graph")
-        kernel = load_kernel("keypoints._graph_kernel")
         weights, costs = alpha * self._weights, np.ascontiguousarray(energies, np.float64)
         labels = start.astype(bool).astype(np.uint8)
         for _ in range(sweeps):
             before = labels.copy()
             seen = labels if in_place else before
-            kernel.icm_sweep(near.starts, near.members, weights, costs, ratio, seen, labels)
+            _kernel.icm_sweep(near.starts, near.members, weights, costs, ratio, seen, labels)
             if np.array_equal(before, labels):
                 break
         return labels.astype(bool)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,9 +12,10 @@ from contour_localiser.stored import Stored
 
 Singles = NDArray[np.float32]
 
-_UNITS, _BATCH, _STEPS = 64, 128, 1500
-_RATE, _DECAY = 2e-3, 0.3
-_DROPOUT = 0.3
+_UNITS, _BATCH, _STEPS = 64, 128, 5000
+_RATE, _DECAY = 2e-3, 0.05
+_DROPOUT = 0.2
+_PATCHY = -0.5  # Cells are dropped where a smooth standard normal field is under this.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +35,13 @@ class Network(Stored):
 
 
 def fit_network(
-    right: NDArray, wrong: NDArray, rng: np.random.Generator, progress: Progress
+    right: NDArray,
+    wrong: NDArray,
+    grid: tuple[int, int],
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Network:
-    """Minimise the log loss by AdamW, with dropout of the features.
+    """Minimise the log loss by AdamW, with dropout. grid: the windows' columns and rows.
 
     A quarter of each batch is `right`. The rest is `wrong`, drawn by its latest error.
     """
@@ -48,28 +54,37 @@ def fit_network(
     ]
     moments = [np.zeros((2, *part.shape), np.float32) for part in parts]
     targets = (np.arange(_BATCH) < quarter).astype(np.float32)
-    masks = (rng.random((32 * _BATCH, length)) > _DROPOUT) * (gain / np.float32(1 - _DROPOUT))
-    masks = masks.astype(np.float32)
+    masks = gain * _masks(32 * _BATCH, length, grid, rng)
 
     def network() -> Network:
         hidden = np.vstack([gain * parts[0][:-1], linear.apply(parts[0], -gain * mean)])
         return Network(hidden, parts[1])
 
-    for step in counted(range(_STEPS), "verifier", progress):
-        if step % (_STEPS // 5) == 0:
+    steps = min(_STEPS, max(len(right), _STEPS // 4))
+    for step in counted(range(steps), "verifier", progress):
+        if step % (steps // 5 + 1) == 0:
             blocks = np.array_split(wrong, len(wrong) // 4096 + 1)
             scores = np.concatenate([network().scores(b.astype(np.float32)) for b in blocks])
             urgency = np.cumsum(linear.sigmoid(scores.astype(np.float64)) + 0.02)
         drawn = np.searchsorted(urgency, rng.random(_BATCH - quarter) * urgency[-1])
         inputs = np.vstack([right[rng.integers(len(right), size=quarter)], wrong[drawn]]) - mean
         inputs *= masks[rng.integers(len(masks) - _BATCH) :][:_BATCH]
-        rate = _RATE * (1 - step / _STEPS)
+        rate = _RATE * (1 - step / steps)
         slopes = _slopes(parts[0], parts[1], inputs, targets)
         for part, (first, second), slope in zip(parts, moments, slopes, strict=True):
             first += 0.1 * (slope - first)
             second += max(0.01, 1 / (step + 1)) * (slope * slope - second)
             part -= rate * (first / np.sqrt(second + 1e-10) + _DECAY * part)
     return network()
+
+
+def _masks(count: int, length: int, grid: tuple[int, int], rng: np.random.Generator) -> Singles:
+    """Factors of mean 1 that drop single features, and patches, as a shadow or a hand does."""
+    knots = rng.normal(size=(count, 3, 3))
+    fields = np.array([cv2.resize(each, grid, interpolation=cv2.INTER_CUBIC) for each in knots])
+    cells = fields.reshape(count, -1) > _PATCHY
+    kept = cells.repeat(length // cells.shape[1], axis=1) & (rng.random((count, length)) > _DROPOUT)
+    return kept.astype(np.float32) / np.float32(kept.mean())
 
 
 def _slopes(

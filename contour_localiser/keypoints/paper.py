@@ -64,16 +64,17 @@ class PaperDetector(Stored):
         for name in ("ratio", "mask_variance", "mask_threshold", "mask_height", "scale_unit"):
             self._number(name, 1e-9)
 
-    def detect(self, image: Image) -> Evidence:
-        """Search a grey or BGR frame. Each region of the mask is a proposal."""
+    def detect(self, image: Image, most: float = MOST_PIXELS) -> Evidence:
+        """Search a frame, shrunk to at most so many pixels. The mask's regions are proposals."""
         grey = to_grey(as_image(image))
-        keypoints = paper_keypoints(grey)
+        pixels = min(grey.size, most, MOST_PIXELS)
+        keypoints = paper_keypoints(grey, pixels)
         graph, confidence = Graph(keypoints.places), self.trees.confidence(keypoints.descriptors)
         labels = self.label(graph, mrf.Field(graph, self.degree), confidence)
         mask = self.segment(keypoints[labels], (grey.shape[1], grey.shape[0]))
         proposals = self.propose(mask, keypoints[labels])
         triangles = graph.first[graph.triangles]
-        return Evidence(proposals, keypoints, triangles, confidence, labels, lambda: mask)
+        return Evidence(proposals, keypoints, triangles, confidence, labels, pixels, lambda: mask)
 
     def label(self, graph: Graph, field: mrf.Field, confidence: Floats) -> NDArray[np.bool_]:
         """(N,) the keypoints' labels after ICM, which starts from equation 2."""
@@ -114,11 +115,11 @@ class PaperDetector(Stored):
         return Proposals(shapes[order], log_odds[order], support[order], support[order])
 
 
-def paper_keypoints(grey: Image) -> Keypoints:
+def paper_keypoints(grey: Image, most: float = MOST_PIXELS) -> Keypoints:
     """SIFT keypoints, in the frame's own pixels."""
-    if grey.size <= MOST_PIXELS:
+    if grey.size <= most:
         return sift(grey)
-    zoom = (MOST_PIXELS / grey.size) ** 0.5
+    zoom = (most / grey.size) ** 0.5
     found = sift(resized(grey, zoom))
     places = (found.places + 0.5 + 0.5j) / zoom - (0.5 + 0.5j)
     return Keypoints(places, found.frames / zoom, found.descriptors)

@@ -1,7 +1,6 @@
 """Training's loops, which tell of their progress."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -27,6 +26,8 @@ def mapped(
     function: Callable[[Item], Output], items: Sequence[Item], stage: str, progress: Progress
 ) -> list[Output]:
     """The function of each item, worked out on two threads. An error or Ctrl-C drops the rest."""
+    from concurrent.futures import ThreadPoolExecutor
+
     pool = ThreadPoolExecutor(2)
     try:
         jobs = [pool.submit(function, item) for item in items]

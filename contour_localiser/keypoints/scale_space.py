@@ -12,10 +12,12 @@ from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
 from contour_localiser.kernels import load_kernel
 
+_kernel = load_kernel("keypoints._features_kernel")
+
 MAX_CELLS = 16
 # Brightness is nearly logarithmic, so that an object in shadow keeps its contrast.
 TONES = (255 * np.log1p(np.arange(256) / 32) / np.log1p(255 / 32)).astype(np.float32)
-_LAYERS = 3
+_LAYERS = 3  # The kernel counts on this and the next.
 _SIGMA = 1.0  # Of an octave's first level, in its pixels.
 _BLURS = _SIGMA * 2 ** (np.arange(_LAYERS + 3) / _LAYERS)
 _INCREMENTS = np.sqrt(np.diff(_BLURS**2, prepend=0.25))
@@ -61,7 +63,6 @@ class ScaleSpace:
     """The pyramid of a grey image, which is first resized by `zoom`."""
 
     def __init__(self, grey: Image, zoom: float = 1.0) -> None:
-        self._kernel = load_kernel("keypoints._features_kernel")
         self.zoom = zoom
         source = cv2.LUT(resized(grey, zoom), TONES)
         shapes = [source.shape]
@@ -69,7 +70,7 @@ class ScaleSpace:
             shapes.append(tuple((side + 1) // 2 for side in shapes[-1]))
         self._pixels = np.empty(len(_BLURS) * sum(h * w for h, w in shapes), np.float32)
         self._octaves: list[NDArray[np.float32]] = []
-        levels, start = [], 0
+        levels, start = [len(shapes)], 0
         for height, width in shapes:
             octave = self._pixels[start : start + len(_BLURS) * height * width]
             octave = octave.reshape(-1, height, width)
@@ -80,7 +81,7 @@ class ScaleSpace:
                     taps = 2 * int(3 * sigma + 0.5) + 1
                     previous = octave[layer - 1] if layer else source
                     cv2.GaussianBlur(previous, (taps, taps), sigma, dst=octave[layer])
-                levels.append((start, width, height))
+                levels += start, width, height
                 start += height * width
             self._octaves.append(octave)
         self._levels = np.array(levels, np.int32)
@@ -90,7 +91,7 @@ class ScaleSpace:
         parts = []
         for number, octave in enumerate(self._octaves):
             found = np.empty((octave[0].size // 8 + 1, 4), np.float32)
-            found = found[: self._kernel.blobs(octave[1:] - octave[:-1], _CONTRAST, found)]
+            found = found[: _kernel.blobs(octave[1:] - octave[:-1], _CONTRAST, found)]
             found[:, :2] *= 2**number
             found[:, 2] += _LAYERS * number
             parts.append(found)
@@ -104,7 +105,9 @@ class ScaleSpace:
     def orientations(self, places: Complexes, scales: Floats) -> tuple[NDArray[np.intp], Floats]:
         """One or two main gradient directions for each blob, as (its index, radians)."""
         peaks = np.zeros((len(places), 4), np.float32)
-        self._kernel.orientations(self._pixels, *self._frames(places, scales, 1.0), _WINDOW, peaks)
+        _kernel.orientations(
+            self._pixels, self._levels, self._frames(places, scales), _WINDOW, peaks
+        )
         owners, which = np.nonzero(peaks[:, 1::2] > _SECOND_PEAK * peaks[:, 1:2])
         return owners, peaks[owners, 2 * which].astype(np.float64)
 
@@ -118,21 +121,13 @@ class ScaleSpace:
         if not (0 < min(columns, rows) <= max(columns, rows) <= MAX_CELLS and 0 < fineness <= 4):
             raise ValueError(f"no grid of {columns}x{rows} cells with {fineness} samples a cell")
         out = np.zeros((len(places), rows, columns, 8), np.float32)
-        levels, frames = self._frames(places, cells / fineness, 0.6)
-        self._kernel.histograms(self._pixels, levels, frames, fineness, out)
-        out *= 1 / fineness**2
+        frames = self._frames(places, cells / fineness)
+        _kernel.histograms(self._pixels, self._levels, frames, fineness, out)
         return out
 
-    def _frames(
-        self, places: Complexes, steps: Complexes | Floats, blur: float
-    ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        """Each grid's level, blurred by about `blur` steps, and the grid in that level's pixels."""
-        places = (places + 0.5 + 0.5j) * self.zoom - (0.5 + 0.5j)
-        frames = np.column_stack([places, steps * self.zoom]).view(np.float64)
-        frames = np.fmin(np.fmax(frames, -1e7), 1e7)  # Also replaces NaN.
-        sigma = np.maximum(np.hypot(frames[:, 2], frames[:, 3]) * blur / _SIGMA, 1)
-        level = np.rint(_LAYERS * np.log2(sigma)).astype(np.intp)
-        octave = np.clip((level - 1) // _LAYERS, 0, len(self._octaves) - 1)
-        layer = np.minimum(level - _LAYERS * octave, len(_BLURS) - 1)
-        frames *= 0.5 ** octave[:, None]
-        return self._levels[octave * len(_BLURS) + layer], frames.astype(np.float32)
+    def _frames(self, places: Complexes, steps: Complexes | Floats) -> Floats:
+        """(N, 4) the grids in working pixels, with no NaN and nothing huge."""
+        frames = np.empty((len(places), 2), complex)
+        frames[:, 0] = places * self.zoom + (self.zoom - 1) * (0.5 + 0.5j)
+        frames[:, 1] = steps * self.zoom
+        return np.fmin(np.fmax(frames.view(np.float64), -1e7), 1e7)

@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.class_shape import Complexes, fit_shapes, size_of, to_complex
 from contour_localiser.geometry.shapes import Floats, transform
+from contour_localiser.kernels import load_kernel
 from contour_localiser.stored import Stored
+
+_kernel = load_kernel("keypoints._vote_kernel")
 
 _RASTER = 64
 _PROBES = 64
@@ -49,13 +52,11 @@ class Template(Stored):
     ) -> Floats:
         """(N, M) about how much area each pair of placed means shares, in areas of the mean."""
         shared = np.zeros((len(centres), len(other_centres)))
-        apart = centres[:, None] - other_centres
-        reach = (np.abs(poses)[:, None] + np.abs(other_poses)) * self._cell * _RASTER / 2
-        one, other = np.nonzero(np.abs(apart) < reach)
-        placed = apart[one, other, None] + poses[one, None] * self._probes
-        cells = placed / (other_poses[other, None] * self._cell) + (_RASTER + 1) * (0.5 + 0.5j)
-        x, y = (np.clip(axis, 0, _RASTER).astype(np.intp) for axis in (cells.real, cells.imag))
-        shared[one, other] = self._raster[y, x].mean(axis=1) * np.abs(poses[one]) ** 2
+        first, second = (
+            np.column_stack([places / self._cell, turns]).astype(np.complex64).view(np.float32)
+            for places, turns in ((centres, poses), (other_centres, other_poses))
+        )
+        _kernel.shared_areas(first, second, self._raster, self._probes, shared)
         return shared
 
     def distinct(self, centres: Complexes, poses: Complexes, scores: Floats) -> NDArray[np.intp]:
@@ -63,11 +64,12 @@ class Template(Stored):
         areas = np.abs(poses) ** 2
         shared = self.shared_areas(centres, poses, centres, poses)
         same = shared > _SAME_INSTANCE * np.minimum.outer(areas, areas)
+        same = np.where(areas < areas[:, None], same.T, same)  # As the smaller one measures it.
         kept, covered = [], np.zeros(len(poses), bool)
-        for index in np.argsort(-scores, kind="stable"):
+        for index in np.argsort(-scores, kind="stable").tolist():
             if not covered[index]:
                 kept.append(index)
-                covered |= np.where(areas < areas[index], same[:, index], same[index])
+                covered |= same[index]
         return np.array(kept, np.intp)
 
     @cached_property
@@ -85,7 +87,7 @@ class Template(Stored):
         return polygons.fill(canvas, self.mean / self._cell + _RASTER / 2, 1)
 
     @cached_property
-    def _probes(self) -> Complexes:
+    def _probes(self) -> Floats:
         inside = np.argwhere(self._raster)[:, ::-1]
         chosen = inside[np.linspace(0, len(inside) - 1, _PROBES).astype(int)]
-        return to_complex((chosen - _RASTER / 2) * self._cell)
+        return np.ascontiguousarray(chosen.T - _RASTER / 2, np.float32)

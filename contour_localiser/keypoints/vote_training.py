@@ -22,7 +22,7 @@ from contour_localiser.keypoints.views import View, is_symmetric, on_objects
 from contour_localiser.keypoints.window_training import fit_aligner, fit_verifiers
 from contour_localiser.settings.keypoints import TrainSettings
 
-_VIEWS, _CLUTTER, _CLOSE_UPS = 600, 600, 1000
+_VIEWS, _CLUTTER, _CLOSE_UPS = 600, 600, 2000
 _HELD_OUT_VIEWS, _HELD_OUT_CLUTTER = 220, 260
 _CONTEXT, _CLOSE = 0.8, 0.35  # Margins around an object, in working sizes.
 _ROUNDS, _DEPTH, _RATE = 200, 5, 0.25

@@ -9,7 +9,10 @@ from contour_localiser.kernels import load_kernel
 from contour_localiser.keypoints.codebook import Codebook
 from contour_localiser.keypoints.features import Keypoints
 
+_kernel = load_kernel("keypoints._vote_kernel")
+
 _NEIGHBOURS = 6
+_SEEDS, _SPARSEST = 600, 4  # Of more votes than this, every second to fourth may seed a cluster.
 _REACH = 0.35  # Votes agree if their centres lie within this share of the object's size,
 _TOLERANCE = 0.45  # and their poses within this share of the pose: about 25 degrees.
 
@@ -18,7 +21,6 @@ class Votes:
     """Weighted votes for (centre, pose). size: the root of the object's area at pose 1."""
 
     def __init__(self, centres: Complexes, poses: Complexes, weights: Floats, size: float) -> None:
-        self._kernel = load_kernel("keypoints._vote_kernel")
         order = np.argsort(centres.real)
         self._centres, self._poses, self._size = centres[order], poses[order], size
         parts = [centres.real, centres.imag, poses.real, poses.imag, weights]
@@ -41,9 +43,11 @@ class Votes:
         """The mean centres and poses of the `most` densest clusters, densest first."""
         found, count = np.zeros((most, 5), np.float32), 0
         if len(self):
-            queries = self._queries(self._centres, self._poses)
+            step = min(1 + len(self) // _SEEDS, _SPARSEST)
+            seeds = np.arange(0, len(self), step, dtype=np.int32)
+            queries = self._queries(self._centres[::step], self._poses[::step])
             order = np.argsort(-self._densities(*queries)).astype(np.int32)
-            count = self._kernel.modes(self._table, *queries, order, found)
+            count = _kernel.modes(self._table, *queries, seeds, order, found)
         x, y, a, b = (found[:count, :4] / found[:count, 4:]).astype(np.float64).T
         return x + 1j * y, a + 1j * b
 
@@ -60,7 +64,7 @@ class Votes:
     def _densities(self, queries: NDArray, spans: NDArray) -> NDArray[np.float32]:
         density = np.zeros(len(queries), np.float32)
         if len(self):
-            self._kernel.densities(self._table, queries, spans, density)
+            _kernel.densities(self._table, queries, spans, density)
         return density
 
 

@@ -70,7 +70,8 @@ def fit_verifiers(
 
     found = mapped(examples, range(len(shown)), "hard examples", progress)
     right, wrong = map(np.vstack, zip(*found, strict=True))
-    return tuple(fit_network(right[:, k], wrong[:, k], rng, progress) for k in range(2))
+    grid = proposer.aligner.window.columns, proposer.aligner.window.rows
+    return tuple(fit_network(right[:, k], wrong[:, k], grid, rng, progress) for k in range(2))
 
 
 def _mistakes(
@@ -93,7 +94,7 @@ def _aligned_objects(
     space: ScaleSpace, view: View, proposer: Proposer, rng: np.random.Generator
 ) -> Floats:
     """The windows of a view's object, a little off its label as an aligned candidate is."""
-    chosen = np.full(6, view.focus)
+    chosen = np.full(4, view.focus)
     errors = rng.normal(0, 0.045, (len(chosen), 4))
     start = corrected(view.centres[chosen], view.poses[chosen], errors, proposer.template.size)
     return proposer.aligner.window.looks(space, *start)

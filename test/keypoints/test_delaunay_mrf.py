@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
-from scipy.spatial import Delaunay
+from scipy.spatial import ConvexHull, Delaunay
 from scipy.stats import norm
 
 from contour_localiser.geometry.class_shape import to_points
@@ -29,6 +29,19 @@ def test_the_triangulation_is_delaunays(seed):
     graph = Graph(scatter(np.random.default_rng(seed)))
     expected = Delaunay(to_points(graph.places)).simplices
     assert set(map(frozenset, graph.triangles)) == set(map(frozenset, expected))
+
+
+@given(seeds, st.integers(2, 12), st.sampled_from([1, 1000]))
+def test_points_on_common_lines_and_circles_tile_their_hull(seed, side, step):
+    rng = np.random.default_rng(seed)
+    places = step * np.r_[0, 1, 1j, rng.integers(0, side, (30, 2)) @ [1, 1j]]
+    graph = Graph(places)
+    a, b, c = graph.places[graph.triangles].T
+    areas = ((b - a).conj() * (c - a)).imag / 2
+    assert (areas > 0).all()
+    assert areas.sum() == pytest.approx(ConvexHull(to_points(places)).volume)
+    centres = a + (abs(c - a) ** 2 * (b - a) - abs(b - a) ** 2 * (c - a)) * 1j / (4 * areas)
+    assert (abs(places[:, None] - centres) > abs(a - centres) * (1 - 1e-9)).all()
 
 
 @given(seeds)

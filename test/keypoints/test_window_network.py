@@ -26,6 +26,6 @@ def test_it_learns_what_no_linear_score_can():
     signs = rng.choice([-1, 1], (2000, 2))
     features = (signs.repeat(10, axis=1) + rng.normal(3, 0.5, (2000, 20))).astype(np.float32)
     same = signs[:, 0] == signs[:, 1]
-    network = fit_network(features[same][:500], features[~same][:500], rng, silent)
+    network = fit_network(features[same][:500], features[~same][:500], (5, 4), rng, silent)
     assert isinstance(network, Network)
     assert ((network.scores(features) > 0) == same).mean() > 0.98

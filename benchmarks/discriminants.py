@@ -14,7 +14,6 @@ from benchmarks.desk_data import TAUGHT_FRAMES, Labelled, desk
 from benchmarks.episodes import HEAD_PRIOR
 from benchmarks.tables import print_table
 from contour_localiser import Finder, FindSettings, PriorSettings
-from contour_localiser.contour.pyramid import run_in_turn
 from contour_localiser.evaluation.metrics import HIT_IOU, iou
 from contour_localiser.finder.matcher import Matcher
 from contour_localiser.finder.search import Search
@@ -31,7 +30,7 @@ def compare(model: Model, pictures: Labelled, numbers: list[int], search: str) -
         image = pictures.image(number)
         size = image.shape[1], image.shape[0]
         searcher = Search((model,), size, FindSettings(search=search))
-        [candidates] = searcher.candidates(image, run_in_turn)
+        [candidates], _ = searcher.candidates(image)
         outlines = candidates.matcher.outlines(candidates.fit)
         for name in DISCRIMINANTS:
             matcher = Matcher(model, 0, 0, size, FindSettings(discriminant=name))

@@ -188,6 +188,16 @@ def _made_up(kind: str, rng: np.random.Generator) -> Callable[[bool], Cutout]:
     return next(maker for maker in makers if maker.__name__ == kind)
 
 
+def _occluder(outline: Floats, rng: np.random.Generator) -> tuple[Floats, Image | Floats]:
+    """A layer that hides part of an outline: a box or a blob at any angle, plain or textured."""
+    square = conditions.cover_of(outline, rng.uniform(0.1, 0.33), rng)
+    centre, side = square.mean(axis=0), np.ptp(square[:, 0])
+    cut = square - centre if rng.random() < 0.5 else (_any_outline(rng) - (320, 240)) * side / 160
+    turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), 1)[:, :2]
+    plain = np.clip(rng.uniform(0, 255) + rng.normal(0, 30, 3), 0, 255)
+    return cut @ turn + centre, _any_picture(rng, False) if rng.random() < 0.7 else plain
+
+
 def _pasted(
     target: Cutout, decoys: list[Cutout], width: float, background: Image, rng: np.random.Generator
 ) -> Shot:
@@ -200,10 +210,7 @@ def _pasted(
             layers = parts + layers
             outlines += [outline] * (cutout is target)
     if outlines and rng.random() < 0.35:
-        hidden = conditions.cover_of(outlines[0], rng.uniform(0.1, 0.32), rng)
-        layers.append(
-            (hidden, _any_picture(rng, False) if rng.random() < 0.5 else rng.uniform(0, 255, 3))
-        )
+        layers.append(_occluder(outlines[0], rng))
     image = scenes.render(background, layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6))
     return Shot(conditions.spoiled(image, rng) if rng.random() < 0.5 else image, outlines)
 
@@ -289,14 +296,14 @@ def desk_episode(name: str, seed: int) -> Episode:
     )
 
     def shots() -> Iterator[Shot]:
-        for count, number in enumerate(rng.choice(numbers, 40)):
+        for count, number in enumerate(rng.choice(numbers, 50)):
             image, outline = video.image(number), video.outlines[number]
             if count % 10 == 9:
                 width = np.ptp(outline, axis=0).max() / 1.2
                 yield _pasted(Cutout(image, outline), [], width, _any_picture(rng, False), rng)
                 continue
-            if count % 10 == 7:
-                image = conditions.patched(image, outline, rng.uniform(0.15, 0.3), rng)
+            if count % 10 in (2, 4, 6, 7):
+                image = scenes.render(image, [_occluder(outline, rng)], rng, 0.3, 0)
             image = conditions.spoiled(image, rng) if count % 2 else image
             yield Shot(image, [outline], lambda found, number=number: video.ignores(found, number))
         for count in range(16):

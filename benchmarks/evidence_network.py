@@ -10,8 +10,8 @@ from contour_localiser.evaluation.metrics import HIT_IOU
 from contour_localiser.geometry.shapes import Floats
 
 MOST = 64  # Candidates of a frame.
-_HIDDEN, _STEPS, _BATCH = 24, 2500, 64
-_RATE, _DECAY, _JITTER = 0.015, 0.3, 0.3
+_HIDDEN, _STEPS, _BATCH = 24, 5000, 64
+_RATE, _DECAY, _JITTER = 0.015, 0.2, 0.25
 _WRONG_IOU = 0.6  # Between this and a hit, a candidate counts as neither.
 _PRECISION = 40.0  # Log odds that an outline loses for an error of its own size.
 _SIGNS = np.array(["-~+".index(name[0]) - 1 for name in FEATURES], np.float32)[:, None]

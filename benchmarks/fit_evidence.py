@@ -18,10 +18,12 @@ from benchmarks.evidence_network import MOST, Frames, fit_line, fit_network
 from benchmarks.tables import print_table
 from contour_localiser import FindSettings
 from contour_localiser.contour import evidence
-from contour_localiser.contour.pyramid import run_in_turn
+from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.evaluation.metrics import calibration_error, iou
+from contour_localiser.finder.matcher import Candidates
 from contour_localiser.finder.search import Search
 from contour_localiser.geometry import polygons
+from contour_localiser.geometry.shapes import transform
 
 SETS = ("find", "tiles", "video")
 Collected = list[tuple[str, Frames]]
@@ -34,28 +36,36 @@ def collect(make: Callable[[], episodes.Episode]) -> tuple[str, Frames]:
         size = shot.image.shape[1], shot.image.shape[0]
         if search is None or search.size != size:
             search = Search((episode.model,), size, FindSettings())
-        for candidates in search.candidates(shot.image, run_in_turn):
-            matcher, fit = (
-                candidates.matcher,
-                candidates.fit[np.argsort(-candidates.log_odds)[:MOST]],
-            )
-            row = Frames(
-                np.zeros((1, MOST, len(evidence.FEATURES)), np.float32),
-                *np.full((3, 1, MOST), np.float32([-np.inf, 0, 1])[:, None, None]),
-            )
-            row.features[0, : len(fit)] = matcher.view.evidence.features(search.pyramid, fit)
-            row.log_priors[0, : len(fit)] = matcher.log_prior(fit.shapes)
-            for index, outline in enumerate(matcher.outlines(fit)):
-                overlaps = [iou(outline, truth, 96) for truth in shot.outlines]
-                row.overlaps[0, index] = max(overlaps, default=0)
-                if row.overlaps[0, index] > 0.6:
-                    gaps = polygons.distances(outline[::8], shot.outlines[np.argmax(overlaps)])
-                    row.errors[0, index] = gaps.mean() / fit.sizes[index]
-                elif shot.ignores(outline):
-                    row.log_priors[0, index] = -np.inf
+        for candidates in search.candidates(shot.image)[0]:
+            row = _labelled(candidates, search.pyramid, shot)
             if np.isfinite(row.log_priors).any():
                 rows.append(row)
     return episode.group, Frames.join(rows)
+
+
+def _labelled(candidates: Candidates, pyramid: Pyramid, shot: episodes.Shot) -> Frames:
+    matcher, fit = candidates.matcher, candidates.fit[np.argsort(-candidates.log_odds)[:MOST]]
+    row = Frames(
+        np.zeros((1, MOST, len(evidence.FEATURES)), np.float32),
+        *np.full((3, 1, MOST), np.float32([-np.inf, 0, 1])[:, None, None]),
+    )
+    row.features[0, : len(fit)] = matcher.view.evidence.features(pyramid, fit)[0]
+    row.log_priors[0, : len(fit)] = matcher.log_prior(fit.shapes)
+    outlines = transform(fit.shapes.astype(float), matcher.view.outline.sample(48)[0])
+    for truth in (polygons.resample(outline, 96) for outline in shot.outlines):
+        near = (
+            (fit.shapes[:, :2] > truth.min(axis=0)) & (fit.shapes[:, :2] < truth.max(axis=0))
+        ).all(1)
+        for index in np.flatnonzero(near):
+            overlap = iou(outlines[index], truth, 64)
+            row.overlaps[0, index] = max(overlap, row.overlaps[0, index])
+            if overlap > 0.6:
+                gaps = polygons.distances(outlines[index, ::2], truth)
+                row.errors[0, index] = gaps.mean() / fit.sizes[index]
+    for index in np.flatnonzero(row.overlaps[0, : len(fit)] == 0):
+        if shot.ignores(outlines[index]):
+            row.log_priors[0, index] = -np.inf
+    return row
 
 
 def fit_all(training: Collected, without: str = "") -> tuple[evidence.Network, tuple[float, float]]:

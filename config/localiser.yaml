@@ -39,6 +39,7 @@
     overlay_keypoints: false    # true draws a keypoint detector's triangulation on ~/overlay.
 
     # The cost.
+    budget: 0.0                 # Milliseconds that a search may take. 0 means no limit.
     threads: 1                  # More shorten a frame's latency.
 
     # The tracker's own.

@@ -16,8 +16,32 @@ def _likeness(light: cy.float, red: cy.float, blue: cy.float) -> cy.float:
     return 1 / (1 + 0.25 * light * light + 66.7 * (red * red + blue * blue))
 
 
-def chances(taught: cy.float[:, ::1], frame: cy.float[:, ::1], out: cy.float[::1]) -> None:
-    """How well a point anywhere in the frame would match each taught point."""
+@cy.cfunc
+@cy.inline
+@cy.nogil
+@cy.exceptval(check=False)
+def _tinting(light: cy.float) -> cy.float:
+    """How much of the light's tint shows in the hues of a tone of this lightness."""
+    return 1 - 30 / (light * light + 26)
+
+
+@cy.cfunc
+@cy.inline
+@cy.nogil
+@cy.exceptval(check=False)
+def _sum(values: cy.p_float) -> cy.float:
+    """Of 64 values. GCC vectorises many sums only if each has a loop of its own."""
+    total: cy.float = 0
+    i: cy.Py_ssize_t
+    for i in range(64):
+        total += values[i]
+    return total
+
+
+def chances(
+    taught: cy.float[:, ::1], frame: cy.float[:, ::1], tint: cy.float[::1], out: cy.float[::1]
+) -> None:
+    """How well a point anywhere in the frame would match each taught point, tinted or not."""
     t: cy.p_float = cy.address(taught[0, 0])
     total: cy.float[384]
     i: cy.Py_ssize_t
@@ -27,8 +51,13 @@ def chances(taught: cy.float[:, ::1], frame: cy.float[:, ::1], out: cy.float[::1
         light: cy.float = frame[0, k]
         red: cy.float = frame[1, k]
         blue: cy.float = frame[2, k]
+        plain_red: cy.float = red - tint[0] * _tinting(light)
+        plain_blue: cy.float = blue - tint[1] * _tinting(light)
         for i in range(384):
-            like: cy.float = _likeness(t[i] - light, t[384 + i] - red, t[768 + i] - blue)
+            like: cy.float = fmaxf(
+                _likeness(t[i] - light, t[384 + i] - red, t[768 + i] - blue),
+                _likeness(t[i] - light, t[384 + i] - plain_red, t[768 + i] - plain_blue),
+            )
             total[i] += like * like
     for i in range(384):
         out[i] = total[i] / frame.shape[1]
@@ -41,13 +70,23 @@ def features(
     radius: cy.float,
     colours: cy.float[:, :, ::1],
     taught: cy.float[:, ::1],
-    taught_edges: cy.float[::1],
+    taught_lines: cy.float[:, ::1],
     chance: cy.float[::1],
+    tint: cy.float[::1],
+    nearest: cy.uchar[::1],
     out: cy.float[:, ::1],
+    doubts: cy.float[:, ::1],
 ) -> None:
-    """Fill the leading columns of `out` from (N, 10, 64) lines and (N, 4, 384) tones."""
+    """Fill the leading columns of `out` from (N, 10, 64) lines and (N, 4, 384) tones.
+
+    taught_lines: (2, 64) each line's support in the taught picture, and how sharply it bends.
+    nearest: each point's line. A point counts as seen only if its line is.
+    doubts: (N, 64) get how unlike the target each line looks.
+    """
     t: cy.p_float = cy.address(taught[0, 0])
     edge: cy.float[64]
+    hidden: cy.float[64]
+    shift: cy.float[3]
     like: cy.float[384]
     rare: cy.float[384]
     k: cy.Py_ssize_t
@@ -57,18 +96,26 @@ def features(
             c: cy.p_float = cy.address(colours[n, 0, 0])
             line: cy.p_float = cy.address(lines[n, 0, 0])
             row: cy.p_float = cy.address(out[n, 0])
-            _edges(line, summaries[n, 2], cy.address(taught_edges[0]), edge, row)
-            gain: cy.float = _light(c, t, row + 15)
-            for k in range(5):
-                _zone(c, t, cy.address(chance[0]), k, gain, like, rare, row + 17 + 9 * k)
-            _contrast(c, t, 0, 128, row + 62)
-            _contrast(c, t, 0, 64, row + 66)
-            _contrast(c, t, 64, 192, row + 70)
-            _contrast(c, t, 128, 192, row + 74)
-            _joint(edge, like, rare, row[14], row + 78)
-            row[82] = logf(fminf(summaries[n, 1], 80) / 40)
-            row[83] = logf(summaries[n, 3] / summaries[n, 2])
-            row[84] = radius * sqrtf(shapes[n, 6] * shapes[n, 6] + shapes[n, 7] * shapes[n, 7])
+            for k in range(64):
+                hidden[k] = c[1152 + k] * (1 - line[448 + k])
+            for k in range(384 if _sum(line + 448) < 64 else 0):
+                c[1152 + k] *= line[448 + nearest[k]]
+            _edges(line, summaries[n, 2], cy.address(taught_lines[0, 0]), edge, row)
+            _light(c, t, cy.address(tint[0]), shift, row + 16)
+            _zones(c, t, cy.address(chance[0]), shift, like, rare, row + 18)
+            _contrast(c, t, 0, 128, row + 68)
+            _contrast(c, t, 0, 64, row + 72)
+            _contrast(c, t, 64, 192, row + 76)
+            _contrast(c, t, 128, 192, row + 80)
+            _joint(edge, like, rare, row[15], row + 84)
+            row[88] = logf(fminf(summaries[n, 1], 80) / 40)
+            row[89] = logf(summaries[n, 3] / summaries[n, 2])
+            row[90] = radius * sqrtf(shapes[n, 6] * shapes[n, 6] + shapes[n, 7] * shapes[n, 7])
+            _behind(c, t, hidden, like, row + 91)
+            for k in range(64):
+                doubts[n, k] = line[448 + k] * (
+                    3 - edge[k] - 0.75 * (like[k] + like[64 + k]) - 0.5 * like[128 + k]
+                )
 
 
 @cy.cfunc
@@ -98,23 +145,10 @@ def _best_arc(values: cy.p_float, eighths: cy.Py_ssize_t, sign: cy.float) -> cy.
 def _edges(
     line: cy.p_float, spacing: cy.float, taught: cy.p_float, edge: cy.p_float, out: cy.p_float
 ) -> cy.void:
-    """Fifteen features of the edges alone. `edge` gets how surely each line has its edge."""
+    """Sixteen features of the edges alone. `edge` gets how surely each line has its edge."""
     miss: cy.float[65]
     strength: cy.float[65]
-    loose: cy.float[64]
-    aligned: cy.float[64]
-    tight: cy.float = 0
-    wide: cy.float = 0
-    close: cy.float = 0
-    strong: cy.float = 0
-    smooth: cy.float = 0
-    straight: cy.float = 0
-    parallel: cy.float = 0
-    clutter: cy.float = 0
-    uneven: cy.float = 0
-    unlike: cy.float = 0
-    visible: cy.float = 0
-    ratio: cy.float = 1
+    terms: cy.float[1024]  # 16 x 64
     i: cy.Py_ssize_t
     for i in range(64):
         miss[i + 1] = line[256 + i] / spacing
@@ -129,43 +163,52 @@ def _edges(
         angle: cy.float = fmaxf(line[576 + i], 0)
         angle = angle * angle * angle * angle
         edge[i] = seen * fminf(2 * s, 1) / (1 + 0.5 * square)
-        aligned[i] = angle * edge[i]
-        loose[i] = seen * s / (1 + square / 6)
-        tight += seen * s / (1 + 2 * square)
-        wide += loose[i]
-        close += near * fminf(3 * s, 1)
-        strong += near * s * s
-        smooth += seen * fminf(s, strength[i]) / (1 + 4 * step * step)
-        straight += aligned[i]
-        parallel += near * angle * fminf(5 * s, 1)
-        clutter += seen * (line[384 + i] - s)
-        uneven += seen * fabsf(s - strength[i])
-        unlike += fabsf(near * s - seen * taught[i])
-        visible += seen
+        terms[i] = seen * s / (1 + 2 * square)
+        terms[64 + i] = seen * s / (1 + square / 6)
+        terms[128 + i] = near * fminf(3 * s, 1)
+        terms[192 + i] = near * s * s
+        terms[256 + i] = seen * fminf(s, strength[i]) / (1 + 4 * step * step)
+        terms[320 + i] = angle * edge[i]
+        terms[384 + i] = near * angle * fminf(5 * s, 1)
+        terms[448 + i] = seen * (line[384 + i] - s)
+        terms[512 + i] = seen * fabsf(s - strength[i])
+        terms[576 + i] = fabsf(near * s - seen * taught[i])
         # The line's own discriminant: undetected, or its feature against the clutter around it.
-        ratio *= 1 + seen * (3 * near * s / (line[384 + i] + 0.3) - 0.7)
-        loose[i] += 0.4 * (1 - seen)
-    out[0], out[1], out[2], out[3], out[4] = tight, wide, close, strong, smooth
-    out[5], out[6], out[7], out[8], out[9] = straight, parallel, clutter, uneven, unlike
-    out[10] = logf(fmaxf(ratio, 1e-36))
-    for i in range(11):
-        out[i] /= visible + 1
-    out[11] = _best_arc(loose, 2, -1)
-    out[12] = _best_arc(loose, 4, 1)
-    out[13] = _best_arc(aligned, 5, 1)
-    out[14] = visible / 64
+        terms[640 + i] = 1 + seen * (3 * near * s / (line[384 + i] + 0.3) - 0.7)
+        terms[704 + i] = terms[64 + i] + 0.4 * (1 - seen)
+        terms[768 + i] = taught[64 + i] * terms[128 + i] * angle
+        terms[832 + i] = taught[64 + i] * seen
+    visible: cy.float = _sum(line + 448)
+    ratio: cy.float = 1
+    for i in range(64):
+        ratio *= terms[640 + i]
+    for i in range(10):
+        out[i] = _sum(terms + 64 * i) / (visible + 1)
+    out[10] = logf(fmaxf(ratio, 1e-36)) / (visible + 1)
+    out[11] = _best_arc(terms + 704, 2, -1)
+    out[12] = _best_arc(terms + 704, 4, 1)
+    out[13] = _best_arc(terms + 320, 5, 1)
+    out[14] = _sum(terms + 768) / (_sum(terms + 832) + 1)
+    out[15] = visible / 64
 
 
 @cy.cfunc
 @cy.nogil
 @cy.exceptval(check=False)
-def _light(c: cy.p_float, t: cy.p_float, out: cy.p_float) -> cy.float:
-    """How far the inside's lightness and hue have moved as a whole. Returns the gain."""
+def _light(
+    c: cy.p_float, t: cy.p_float, tint: cy.p_float, shift: cy.p_float, out: cy.p_float
+) -> cy.void:
+    """How far the inside's lightness and hue have moved as a whole.
+
+    As much of the frame's `tint` as explains the hue is first taken out of `c`.
+    shift: gets the gain, and the change of each hue that is left.
+    """
     found: cy.float = 1
     taught: cy.float = 1
     red: cy.float = 0
     blue: cy.float = 0
     total: cy.float = 1
+    shown: cy.float = 0
     i: cy.int
     for i in range(384):
         seen: cy.float = c[1152 + i] * ((i < 128) | (i >= 256))
@@ -173,69 +216,74 @@ def _light(c: cy.p_float, t: cy.p_float, out: cy.p_float) -> cy.float:
         taught += seen * t[i]
         red += seen * (c[384 + i] - t[384 + i])
         blue += seen * (c[768 + i] - t[768 + i])
+        shown += seen * _tinting(c[i])
         total += seen
+    share: cy.float = (red * tint[0] + blue * tint[1]) / (
+        (tint[0] * tint[0] + tint[1] * tint[1] + 0.003) * (shown + 1)
+    )
+    redder: cy.float = fminf(fmaxf(share, 0), 1) * tint[0]
+    bluer: cy.float = fminf(fmaxf(share, 0), 1) * tint[1]
+    red, blue = red - redder * shown, blue - bluer * shown
+    for i in range(384):
+        c[384 + i] -= redder * _tinting(c[i])
+        c[768 + i] -= bluer * _tinting(c[i])
     out[0] = fabsf(logf(found / taught))
     out[1] = sqrtf(sqrtf(red * red + blue * blue) / total)
-    return found / taught
+    shift[0], shift[1], shift[2] = found / taught, red / total, blue / total
 
 
 @cy.cfunc
 @cy.nogil
 @cy.exceptval(check=False)
-def _zone(
+def _zones(
     c: cy.p_float,
     t: cy.p_float,
     chance: cy.p_float,
-    zone: cy.Py_ssize_t,
-    gain: cy.float,
+    shift: cy.p_float,
     like: cy.p_float,
     rare: cy.p_float,
     out: cy.p_float,
 ) -> cy.void:
-    """Nine features of one zone. `like` and `rare` get each match, plain and against chance."""
-    plain: cy.float = 0
-    scaled: cy.float = 0
-    hue: cy.float = 0
-    matched: cy.float = 0
-    telling: cy.float = 0
-    here: cy.float = 0
-    there: cy.float = 0
-    here_square: cy.float = 0
-    there_square: cy.float = 0
-    product: cy.float = 0
-    total: cy.float = 0
+    """Ten features of each zone. `like` and `rare` get each match, plain and against chance."""
+    terms: cy.float[4608]  # 12 x 384
+    means: cy.float[12]
+    dimming: cy.float = 1 / shift[0]
+    redder: cy.float = shift[1]
+    bluer: cy.float = shift[2]
     i: cy.Py_ssize_t
-    for i in range(64 * zone, 64 * zone + (128 if zone == 4 else 64)):
+    zone: cy.Py_ssize_t
+    for i in range(384):
         seen: cy.float = c[1152 + i]
-        light: cy.float = c[i] - t[i]
-        relit: cy.float = c[i] / gain - t[i]
+        here: cy.float = c[i]
+        there: cy.float = t[i]
+        relit: cy.float = here * dimming - fminf(there, 16.1 * dimming)  # White clips.
         red: cy.float = c[384 + i] - t[384 + i]
         blue: cy.float = c[768 + i] - t[768 + i]
-        match: cy.float = _likeness(light, red, blue)
+        match: cy.float = _likeness(here - there, red, blue)
         odds: cy.float = (match * match + 0.01) / (match * match + chance[i] + 0.02)
+        terms[i] = seen / (1 + 0.5 * (here - there) * (here - there))
+        terms[384 + i] = seen / (1 + 1.4 * relit * relit)
+        terms[768 + i] = seen / (1 + 125 * (red * red + blue * blue))
+        red, blue = red - redder, blue - bluer
+        terms[1152 + i] = seen / (1 + 125 * (red * red + blue * blue))
+        terms[1536 + i], terms[1920 + i] = seen * match, seen * odds
+        terms[2304 + i], terms[2688 + i] = seen * here, seen * there
+        terms[3072 + i], terms[3456 + i] = seen * here * here, seen * there * there
+        terms[3840 + i], terms[4224 + i] = seen * here * there, seen
         like[i], rare[i] = match, odds
-        plain += seen / (1 + 0.5 * light * light)
-        scaled += seen / (1 + 1.4 * relit * relit)
-        hue += seen / (1 + 125 * (red * red + blue * blue))
-        matched += seen * match
-        telling += seen * odds
-        here += seen * c[i]
-        there += seen * t[i]
-        here_square += seen * c[i] * c[i]
-        there_square += seen * t[i] * t[i]
-        product += seen * c[i] * t[i]
-        total += seen
-    total += 1e-3
-    out[0], out[1], out[2], out[3], out[4] = plain, scaled, hue, matched, telling
-    for i in range(5):
-        out[i] /= total
-    here, there = here / total, there / total
-    found: cy.float = fmaxf(here_square / total - here * here, 0) + 0.2
-    taught: cy.float = fmaxf(there_square / total - there * there, 0) + 0.2
-    out[5] = (product / total - here * there) / sqrtf(found * taught)
-    out[7] = logf(found)
-    out[8] = logf(taught)
-    out[6] = fabsf(out[7] - out[8])
+    for zone in range(5):
+        for i in range(12):
+            means[i] = _sum(terms + 384 * i + 64 * zone)
+            means[i] += _sum(terms + 384 * i + 320) if zone == 4 else 0
+        for i in range(11):
+            means[i] /= means[11] + 1e-3
+        row: cy.p_float = out + 10 * zone
+        found: cy.float = fmaxf(means[8] - means[6] * means[6], 0) + 0.2
+        taught: cy.float = fmaxf(means[9] - means[7] * means[7], 0) + 0.2
+        memcpy(row, means, 24)
+        row[6] = (means[10] - means[6] * means[7]) / sqrtf(found * taught)
+        row[8], row[9] = logf(found), logf(taught)
+        row[7] = fabsf(row[8] - row[9])
 
 
 @cy.cfunc
@@ -286,3 +334,21 @@ def _joint(
     out[1] = outer / (64 * seen + 1)
     out[2] = telling / (64 * seen + 1)
     out[3] = _best_arc(both, 5, 1)
+
+
+@cy.cfunc
+@cy.nogil
+@cy.exceptval(check=False)
+def _behind(
+    c: cy.p_float, t: cy.p_float, hidden: cy.p_float, like: cy.p_float, out: cy.p_float
+) -> cy.void:
+    """Three features of the lines taken as hidden. An occluder is unlike the target's inside."""
+    matches: cy.float[64]
+    leaks: cy.float[64]
+    i: cy.Py_ssize_t
+    for i in range(64):
+        matches[i] = 0.5 * hidden[i] * (like[i] + like[64 + i])
+        leaks[i] = hidden[i] * _likeness(
+            c[192 + i] - t[64 + i], c[576 + i] - t[448 + i], c[960 + i] - t[832 + i]
+        )
+    out[0], out[1], out[2] = _sum(hidden) / 64, _sum(matches) / 64, _sum(leaks) / 64

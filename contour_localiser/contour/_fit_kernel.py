@@ -19,6 +19,7 @@ class _Fitter:
     finest: cy.int
     octaves: cy.int
     lines: cy.p_float
+    shown: cy.float[128]
     count: cy.Py_ssize_t
     length: cy.Py_ssize_t
     free: cy.Py_ssize_t
@@ -38,6 +39,7 @@ class _Fitter:
     clutter: cy.float[128]
     seen: cy.float[128]
     weight: cy.float[128]
+    support: cy.float[128]
     qx: cy.float[128]
     qy: cy.float[128]
     # Matrices are flat, since versions of Cython disagree on the order of dimensions.
@@ -128,7 +130,7 @@ class _Fitter:
         for i in range(count):
             x: cy.float = (self.x[i] + 0.5) * shrink
             y: cy.float = (self.y[i] + 0.5) * shrink
-            self.seen[i] = (x > 1) & (x < width - 1) & (y > 1) & (y < height - 1)
+            self.seen[i] = self.shown[i] * ((x > 1) & (x < width - 1) & (y > 1) & (y < height - 1))
             xs[i], ys[i], share[i] = x, y, 1
         memset(self.along, 0, 512 * (2 * reach + 3))
         for k in range(2 * reach + 3):
@@ -197,7 +199,8 @@ class _Fitter:
             self.weight[i] = trust * self.strength[i] * self.strength[i]
             total += self.weight[i]
             spread += self.weight[i] * sqrtf(fabsf(miss))
-            support += trust * self.strength[i] / (1 + miss * miss)
+            self.support[i] = trust * self.strength[i] / (1 + miss * miss)
+            support += self.support[i]
             seen += trust
         # The square of the mean root is a typical miss that outliers barely move.
         self.noise = (1.5 * spread * spread / (total * total) + 0.02) * spacing
@@ -358,6 +361,23 @@ class _Fitter:
         shape[7] /= fmaxf(lean / 0.3, 1)
 
 
+@cy.cfunc
+@cy.nogil
+@cy.exceptval(check=False)
+def _best_arc(values: cy.p_float, count: cy.Py_ssize_t) -> cy.float:
+    """The highest mean over a run of 70% of the values, which may wrap round."""
+    length: cy.Py_ssize_t = (7 * count + 9) // 10
+    total: cy.float = 0
+    best: cy.float = 0
+    i: cy.Py_ssize_t
+    for i in range(length):
+        total += values[i]
+    for i in range(count):
+        best = fmaxf(best, total)
+        total += values[i + length if i + length < count else i + length - count] - values[i]
+    return best / length
+
+
 def fit(
     gradients: cy.int[::1],
     table: cy.int[:, ::1],
@@ -366,6 +386,7 @@ def fit(
     lines: cy.float[:, ::1],
     constants: cy.float[:, ::1],
     steps: cy.float[:, ::1],
+    shown: cy.float[:, :],
     shapes: cy.float[:, ::1],
     summaries: cy.float[:, ::1],
     measured: cy.float[:, :, ::1],
@@ -393,6 +414,8 @@ def fit(
     with cy.nogil:
         for n in range(shapes.shape[0]):
             shape = cy.address(shapes[n, 0])
+            for j in range(count if n < shown.shape[0] else 0):
+                fitter.shown[j] = shown[n, j * shown.shape[1] // count]
             for s in range(steps.shape[0]):
                 fitter.free = min(cy.cast(cy.Py_ssize_t, steps[s, 2]), fitter.length)
                 fitter.confine(shape)
@@ -408,6 +431,7 @@ def fit(
             summaries[n, 1] = fitter.size
             summaries[n, 2] = fitter.spacing
             summaries[n, 3] = fitter.noise
+            summaries[n, 4] = _best_arc(fitter.support, count)
             if measured.shape[1]:
                 memcpy(cy.address(measured[n, 0, 0]), fitter.x, 4 * count)
                 memcpy(cy.address(measured[n, 1, 0]), fitter.y, 4 * count)

@@ -2,6 +2,13 @@
 
 import cython as cy
 
+# For each byte of eight flags, the places of those that are set, and then their number.
+_PLACES = cy.declare(cy.int[4096])
+for _bits in range(256):
+    _set = [place for place in range(8) if _bits >> place & 1]
+    for _slot, _value in enumerate([*_set, *[0] * (8 - len(_set)), len(_set)]):
+        _PLACES[16 * _bits + _slot] = _value
+
 
 def split(image: cy.uchar[:, ::1], step: cy.int, planes: cy.uchar[:, :, ::1]) -> None:
     """Copy rows of `step` interleaved channels into one plane or three."""
@@ -177,7 +184,7 @@ def _thin(
     width: cy.Py_ssize_t,
     span: cy.Py_ssize_t,
     contrast: cy.float,
-    flags: cy.p_short,
+    kept: cy.p_short,
     out: cy.p_int,
 ) -> cy.void:
     """List the row's pixels whose magnitude peaks across the edge, after their count."""
@@ -186,9 +193,11 @@ def _thin(
     least: cy.short = cy.cast(cy.short, 0.5 * contrast)
     found: cy.p_int = out + 1
     count: cy.Py_ssize_t = 0
+    flags: cy.p_uchar = cy.cast(cy.p_uchar, kept + 2 * span)
+    places: cy.int[8]
     k: cy.Py_ssize_t
     x: cy.Py_ssize_t
-    for x in range(1, ((width + 13) & ~15) + 1):
+    for x in range(1, ((width + 29) & ~31) + 1):
         ax: cy.short = max(row[x], cy.cast(cy.short, -row[x]))
         ay: cy.short = max(gys[x], cy.cast(cy.short, -gys[x]))
         across: cy.short = max(magnitudes[x - 1], cy.cast(cy.short, magnitudes[x + 1] - 1))
@@ -196,14 +205,18 @@ def _thin(
         steep: cy.short = -(ax > ay)
         rival: cy.short = (across & steep) | (down & ~steep)
         flags[x] = magnitudes[x] > max(rival, least)
-    x = 1
-    while x < width - 4:
-        for k in range(4):
-            found[count] = x + k
-            count += flags[x + k]
-        x += 4
+    memset(flags + width - 1, 0, 8)
+    start: cy.int = 1
+    while start < width - 1:
+        # The product gathers the lowest bit of each of eight bytes in its top byte.
+        word: cy.ulonglong = cy.cast(cy.p_ulonglong, flags + start)[0]
+        bits: cy.Py_ssize_t = (word * cy.cast(cy.ulonglong, 0x0102040810204080)) >> 56
+        for k in range(8):
+            places[k] = _PLACES[16 * bits + k] + start
+        memcpy(found + count, places, 32)
+        count += _PLACES[16 * bits + 8]
+        start += 8
     out[0] = count
-    kept: cy.p_short = flags + span
     for x in range(count):
         kept[2 * x] = row[found[x]]
         kept[2 * x + 1] = gys[found[x]]

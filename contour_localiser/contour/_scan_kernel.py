@@ -1,13 +1,18 @@
 """Scan shapes over response maps: coarse shapes everywhere, fine ones where those do well.
 
-A shape is a row of offsets into the flat maps, one for each of its points.
+A shape is a row of offsets into the flat maps, one for each of its points. Its score is the sum
+of the responses there, less its handicap, and at least 0.
 """
 
 import cython as cy
 
 
 def scan_everywhere(
-    maps: cy.uchar[::1], shapes: cy.int[:, ::1], scores: cy.uchar[:, ::1], winners: cy.uchar[:, ::1]
+    maps: cy.uchar[::1],
+    shapes: cy.int[:, ::1],
+    handicaps: cy.uchar[::1],
+    scores: cy.uchar[:, ::1],
+    winners: cy.uchar[:, ::1],
 ) -> None:
     """Shape s belongs to group s % G. Keep each group's best score at each cell, and s // G.
 
@@ -52,10 +57,28 @@ def scan_everywhere(
                 best: cy.p_uchar = cy.address(scores[s % groups, 512 * block])
                 winner: cy.p_uchar = cy.address(winners[s % groups, 512 * block])
                 rank: cy.uchar = s // groups
+                handicap: cy.uchar = handicaps[s]
                 for j in range(run):
-                    keep = -(total[j] <= best[j])
+                    score: cy.uchar = max(total[j], handicap) - handicap
+                    keep = -(score <= best[j])
                     winner[j] = (winner[j] & keep) | (rank & ~keep)
-                    best[j] = max(best[j], total[j])
+                    best[j] = max(best[j], score)
+
+
+@cy.cfunc
+@cy.nogil
+@cy.exceptval(check=False)
+def _count_from(values: cy.p_uchar, count: cy.Py_ssize_t, least: cy.uchar) -> cy.Py_ssize_t:
+    """How many of a multiple of 128 bytes reach a value."""
+    total: cy.Py_ssize_t = 0
+    i: cy.Py_ssize_t
+    j: cy.Py_ssize_t
+    for i in range(count // 128):
+        part: cy.uchar = 0
+        for j in range(128):
+            part += values[128 * i + j] >= least
+        total += part
+    return total
 
 
 def pick_leads(
@@ -64,47 +87,63 @@ def pick_leads(
     stride: cy.Py_ssize_t,
     width: cy.Py_ssize_t,
     height: cy.Py_ssize_t,
-    least: cy.int,
+    least: cy.uchar,
     leads: cy.int[:, ::1],
 ) -> int:
-    """Write the best cells, as many as `leads` holds, as (x, y, coarse shape); return how many."""
+    """Write the best cells, as many as `leads` holds, as (x, y, coarse shape); return how many.
+
+    None scores under `least`, which is positive. `scores` has rows of a multiple of 128, and is
+    used up.
+    """
     groups: cy.Py_ssize_t = scores.shape[0]
-    counts: cy.int[256]
+    length: cy.Py_ssize_t = scores.shape[1]
+    used: cy.Py_ssize_t = (height - 1) * stride + width
+    flat: cy.p_uchar = cy.address(scores[0, 0])
     found: cy.Py_ssize_t = 0
-    above: cy.Py_ssize_t = 0
-    threshold: cy.int = 255
-    row: cy.p_uchar
+    cell: cy.int
     group: cy.Py_ssize_t
-    x: cy.Py_ssize_t
-    y: cy.Py_ssize_t
-    memset(counts, 0, cy.sizeof(counts))
+    j: cy.Py_ssize_t
+    k: cy.Py_ssize_t
     with cy.nogil:
-        for y in range(height):
-            for group in range(groups):
-                row = cy.address(scores[group, y * stride])
-                for x in range(width):
-                    counts[row[x]] += 1
-        while threshold > least and above + counts[threshold] <= leads.shape[0]:
-            above += counts[threshold]
-            threshold -= 1
-        # Cells that tie at the threshold share the room that is left, evenly over the frame.
-        room: cy.Py_ssize_t = min(leads.shape[0] - above, counts[threshold])
+        for group in range(groups):
+            row: cy.p_uchar = flat + group * length
+            memset(row + used, 0, length - used)
+            for k in range(height - 1):
+                memset(row + k * stride + width, 0, stride - width)
+        # Bisect for the threshold: `above` cells beat it, and with its ties they fill `leads`.
+        threshold: cy.int = least
+        high: cy.int = 255
+        above: cy.Py_ssize_t = 0
+        while threshold < high:
+            middle: cy.int = (threshold + high + 1) // 2
+            count: cy.Py_ssize_t = _count_from(flat, groups * length, middle)
+            if count > leads.shape[0]:
+                threshold = middle
+            else:
+                high, above = middle - 1, count
+        ties: cy.Py_ssize_t = _count_from(flat, groups * length, threshold) - above
+        room: cy.Py_ssize_t = min(leads.shape[0] - above, ties)
         credit: cy.Py_ssize_t = 0
-        for y in range(height):
-            for group in range(groups):
-                row = cy.address(scores[group, y * stride])
-                for x in range(width):
-                    if row[x] < threshold:
+        least = threshold
+        for j in range(groups * length):
+            flat[j] = flat[j] if flat[j] >= least else 0
+        for k in range(groups * length // 8):
+            if not cy.cast(cy.p_ulonglong, flat)[k]:
+                continue
+            for j in range(8 * k, 8 * k + 8):
+                if not flat[j]:
+                    continue
+                # Ties share the room that is left, evenly over the frame.
+                if flat[j] == least:
+                    credit += room
+                    if credit < ties:
                         continue
-                    if row[x] == threshold:
-                        credit += room
-                        if credit < counts[threshold]:
-                            continue
-                        credit -= counts[threshold]
-                    leads[found, 0] = x
-                    leads[found, 1] = y
-                    leads[found, 2] = winners[group, y * stride + x] * groups + group
-                    found += 1
+                    credit -= ties
+                group, cell = j // length, cy.cast(cy.int, j % length)
+                leads[found, 0] = cell % cy.cast(cy.int, stride)
+                leads[found, 1] = cell // cy.cast(cy.int, stride)
+                leads[found, 2] = winners[group, cell] * groups + group
+                found += 1
     return found
 
 
@@ -112,6 +151,7 @@ def follow_leads(
     maps: cy.ushort[::1],
     stride: cy.Py_ssize_t,
     shapes: cy.int[:, ::1],
+    handicaps: cy.uchar[::1],
     children: cy.int[:, ::1],
     leads: cy.int[:, ::1],
 ) -> None:
@@ -124,6 +164,8 @@ def follow_leads(
     """
     end: cy.int = shapes[0, shapes.shape[1] - 1]
     sums: cy.ulonglong[128]
+    costs: cy.ulonglong[128]
+    cost: cy.p_uchar = cy.cast(cy.p_uchar, costs)
     place: cy.ushort
     window: cy.p_uchar = cy.cast(cy.p_uchar, sums)
     c: cy.Py_ssize_t
@@ -148,9 +190,12 @@ def follow_leads(
                     at += 4
                 sums[2 * c] = above
                 sums[2 * c + 1] = below
+                above = handicaps[family[c + 1]] * cy.cast(cy.ulonglong, 0x0101010101010101)
+                costs[2 * c] = costs[2 * c + 1] = above
             best: cy.ushort = 0
             record: cy.uchar = 0
             for j in range(16 * family[0]):
+                window[j] = max(window[j], cost[j]) - cost[j]
                 record = max(record, window[j])
             for place in range(16 * family[0]):
                 best = max(best, cy.cast(cy.ushort, place * (window[place] == record)))
@@ -165,11 +210,14 @@ def choose(
     order: cy.int[::1],
     crowd: cy.uchar[:, ::1],
     cap: cy.int,
-    chosen: cy.int[:, ::1],
+    shapes: cy.float[:, ::1],
+    cell: cy.float,
+    chosen: cy.float[:, ::1],
 ) -> int:
-    """Copy the best leads to `chosen`, at most `cap` near one place; return how many.
+    """Write the best leads to `chosen`, at most `cap` near one place; return how many.
 
     order: scratch of the leads' length. crowd: scratch with three cells around every lead.
+    shapes: (S, 9) each fine shape at cell (0, 0), and its merit at a score of 0.
     """
     starts: cy.int[257]
     found: cy.Py_ssize_t = 0
@@ -197,13 +245,18 @@ def choose(
             repeated = False
             if crowd[lead[1] + 3, lead[0] + 3]:
                 for i in range(found):
+                    other: cy.p_int = cy.address(leads[order[i], 0])
                     repeated |= (
-                        (chosen[i, 2] == lead[2])
-                        & (-2 < chosen[i, 0] - lead[0] < 2)
-                        & (-2 < chosen[i, 1] - lead[1] < 2)
+                        (other[2] == lead[2])
+                        & (-2 < other[0] - lead[0] < 2)
+                        & (-2 < other[1] - lead[1] < 2)
                     )
             if not repeated:
-                memcpy(cy.address(chosen[found, 0]), lead, 16)
+                order[found] = order[n]
+                memcpy(cy.address(chosen[found, 0]), cy.address(shapes[lead[2], 0]), 36)
+                chosen[found, 0] += lead[0] * cell
+                chosen[found, 1] += lead[1] * cell
+                chosen[found, 8] += lead[3]
                 found += 1
                 for j in range(5):
                     for i in range(5):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from contour_localiser.contour.palette import palette
+from contour_localiser.contour.palette import maybe_tinted, palette
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.template import Template
 from contour_localiser.geometry import polygons
@@ -21,6 +21,7 @@ POINTS = RING * len(DEPTHS) + INTERIOR
 _RING_PIXEL, _INTERIOR_PIXEL = 1 / 40, 1 / 12  # The blur that each is seen with, in sizes.
 _INSIDE = np.r_[0 : 2 * RING, 4 * RING : POINTS]
 _INDEPENDENT = 16  # How many independent measurements the points amount to.
+_TINT_STEPS = 12  # A palette is kept for each tint, rounded to one over this.
 _TONE_NOISE = 0.15  # The mean square difference that lighting and noise explain.
 
 
@@ -76,7 +77,7 @@ class Appearance:
     """The taught colours at fixed points of the template.
 
     taught: (S, 4, POINTS) what those points show when the target is turned by each symmetry.
-    tones, palettes: the unturned tones and their histogram, with and without colour.
+    tones: the unturned tones, with and without colour.
     """
 
     def __init__(self, template: Template, picture: Pyramid, centre: Floats) -> None:
@@ -84,20 +85,33 @@ class Appearance:
         rings = [lines[:2] + depth * radius * lines[2:4] for depth in DEPTHS]
         self._rings = np.ascontiguousarray(np.hstack(rings), np.float32)
         self._interior = np.ascontiguousarray(interior_points(template, 0.1).T, np.float32)
+        gaps = np.linalg.norm(self._interior[:, :, None] - lines[:2, None], axis=0)
+        self.nearest = np.r_[np.tile(np.arange(RING), len(DEPTHS)), gaps.argmin(axis=1)]
+        self.nearest = self.nearest.astype(np.uint8)
         self.coloured = picture.channels == 3
         back = np.linalg.inv(template.symmetries)
         shapes = from_affine(np.dstack([back, np.tile(centre, (len(back), 1))]))
         self.taught = self.sample(picture, shapes, np.full(len(back), radius))
-        self.palettes, self.tones, self._matchings = {}, {}, {}
+        self._palettes, self.tones, self._matchings = {}, {}, {}
         for coloured in {False, self.coloured}:
-            self.palettes[coloured] = palette(self.taught[0][:, _INSIDE[RING:]], coloured)
+            self._palettes[coloured] = palette(self.taught[0][:, _INSIDE[RING:]], coloured)
             tones = to_tones(self.taught.copy(), coloured)
             self.tones[coloured] = tones[0]
             self._matchings[coloured] = _Matching.of(tones, 0), _Matching.of(tones, 0.4)
+        self._tinted: dict[tuple[float, ...], Floats] = {}
 
     def in_colour(self, pyramid: Pyramid) -> bool:
         """Whether both the taught picture and this frame have colour."""
         return self.coloured and pyramid.channels == 3
+
+    def palette_in(self, pyramid: Pyramid) -> Floats:
+        """The target's palette in this frame, whose tint may be that of the light."""
+        if not self.in_colour(pyramid):
+            return self._palettes[False]
+        tint = tuple(round(_TINT_STEPS * hue) / _TINT_STEPS for hue in pyramid.tint)
+        if tint not in self._tinted:
+            self._tinted[tint] = maybe_tinted(self._palettes[True], *tint)
+        return self._tinted[tint]
 
     def sample(self, pyramid: Pyramid, shapes: Floats, sizes: Floats) -> Floats:
         """(N, 4, POINTS) brightness, two opponent colours, and whether the point is in view."""
@@ -124,7 +138,6 @@ class Appearance:
 
 def frame_tones(pyramid: Pyramid, coloured: bool) -> Floats:
     """(4, 96) the tones on a grid over the whole frame."""
-    pyramid = pyramid.whole or pyramid
     width, height = pyramid.size
     shape = np.array([[0, 0, width, 0, 0, height, 0, 0]], np.float32)
     colours = np.empty((1, 4, _GRID.shape[1]), np.float32)

@@ -27,9 +27,9 @@ PRIOR_AGAINST = 12.0  # Log odds against any one shape: a frame holds about e^12
 
 # The features in order, each with the way that it may move the score: up, down or either.
 _EDGES = """+tight +loose +near +strong +smooth +aligned +parallel -clutter -uneven -unlike +ratio
-    +worst_arc +best_arc +aligned_arc +seen"""
-_ZONE = """+lightness +relit +hue +match +against_chance +correlation -texture_gap ~texture
-    ~taught_texture"""
+    +worst_arc +best_arc +aligned_arc +corners +seen"""
+_ZONE = """+lightness +relit +hue +recast +match +against_chance +correlation -texture_gap
+    ~texture ~taught_texture"""
 _CONTRAST = "+polarity +steady ~step ~taught_step"
 FEATURES = (
     *_EDGES.split(),
@@ -46,7 +46,8 @@ FEATURES = (
         for name in _CONTRAST.split()
     ),
     *("+edge_and_inside", "+edge_and_outside", "+edge_against_chance", "+matching_arc"),
-    *("+size", "-noise", "-lean", "~coloured", "~taught_edges", "+intricacy"),
+    *("+size", "-noise", "-lean", "~hidden", "~hidden_match", "~hidden_leak"),
+    *("~coloured", "~taught_edges", "+intricacy"),
 )
 
 
@@ -98,22 +99,30 @@ class Evidence:
 
     def __init__(self, template: Template, appearance: Appearance, edges: Floats) -> None:
         self._appearance, self._radius = appearance, template.outline.radius
-        self._edges = np.ascontiguousarray(edges, np.float32)
+        normals = template.lines(RING)[2:4]
+        bends = np.hypot(*(np.roll(normals, 1, axis=1) - np.roll(normals, -1, axis=1)))
+        self._lines = np.array([edges, RING * bends / (bends.sum() + 1e-3)], np.float32)
         x, y = template.lines(RING)[:2] / self._radius
         conic = np.column_stack([x * x, x * y, y * y, x, y])
         off_ellipse = conic @ np.linalg.lstsq(conic, np.ones(RING), rcond=None)[0] - 1
-        self._constants = self._edges.mean(), np.log(off_ellipse.std() + 0.03)
+        self._constants = edges.mean(), np.log(off_ellipse.std() + 0.03)
 
-    def features(self, pyramid: Pyramid, fit: Fit) -> Floats:
-        """(N, F) the `FEATURES` of a fit that ended on `fitting.LOOK`, with its lines."""
+    def features(self, pyramid: Pyramid, fit: Fit) -> tuple[Floats, Floats]:
+        """The (N, F) `FEATURES` of a fit that ended on `fitting.LOOK`, with its lines.
+
+        With them come the (N, 64) doubts: how unlike the target each line and its colours are.
+        """
         if fit.lines.shape[1:] != (fitting.ALIGNMENT + 1, RING):
             raise InputError(f"evidence needs a fit with {RING} lines, got {fit.lines.shape}")
         coloured = self._appearance.in_colour(pyramid)
         taught = self._appearance.tones[coloured]
         tones = to_tones(self._appearance.sample(pyramid, fit.shapes, fit.sizes), coloured)
         chance = np.empty(POINTS, np.float32)
-        _kernel.chances(taught, frame_tones(pyramid, coloured), chance)
+        frame = pyramid.whole or pyramid
+        tint = np.array(frame.tint if coloured else (0, 0), np.float32)
+        _kernel.chances(taught, frame_tones(frame, coloured), tint, chance)
         features = np.empty((len(fit), len(FEATURES)), np.float32)
+        doubts = np.empty((len(fit), RING), np.float32)
         features[:, -3:] = coloured, *self._constants
         _kernel.features(
             np.ascontiguousarray(fit.lines),
@@ -122,12 +131,11 @@ class Evidence:
             self._radius,
             tones,
             taught,
-            self._edges,
+            self._lines,
             chance,
+            tint,
+            self._appearance.nearest,
             features,
+            doubts,
         )
-        return features
-
-    def log_discriminants(self, pyramid: Pyramid, fit: Fit) -> Floats:
-        """(N,) log D."""
-        return fitted()[0](self.features(pyramid, fit))
+        return features, doubts

@@ -21,6 +21,7 @@ MAX_REACH = 8
 # The rows of `Fit.lines`.
 X, Y, NORMAL_X, NORMAL_Y, OFFSET, STRENGTH, CLUTTER, SEEN, WEIGHT, ALIGNMENT = range(10)
 _PINNED = 1e-6
+_ALL_SHOWN = np.ones((1, 1), np.float32)
 
 
 class Step(NamedTuple):
@@ -55,6 +56,7 @@ class Schedule:
 LOOK = Step(48, 5, 0)  # What the evidence is weighed on, with 64 lines.
 ROUGH = Schedule(32, Step(20, 3, 6), Step(24, 3, 6), Step(28, 2, 6))
 CLOSE = Schedule(64, Step(40, 4), Step(48, 3), Step(48, 2), LOOK)
+BEHIND = Schedule(64, Step(24, 3, 6), Step(32, 3), Step(48, 2), LOOK)
 RETRY = Schedule(64, Step(20, 4, 6), Step(24, 4), Step(32, 4), Step(40, 3), Step(48, 2), LOOK)
 NESTED = Schedule(64, Step(48, 2), Step(48, 2), LOOK)
 EXACT = Schedule(
@@ -67,11 +69,12 @@ class Fit:
     """N fitted shapes, and what their lines measured.
 
     shapes: (N, 8 + K).
-    summaries: (N, 4) support by edges from 0 to 1, then in pixels the outline's size, the spacing
-        of the samples, and the typical distance to an edge.
+    summaries: (N, 5) support by edges from 0 to 1; in pixels the outline's size, the spacing of the
+        samples, and the typical distance to an edge; and the support of its best 70%.
     lines: (N, 10, R) for each line its place and normal; its best feature's offset in pixels and
         strength from 0 to 1; the strengths of all its features, summed; whether it is in the
-        frame; its weight in the fit; and how well its feature's direction agrees, from -1 to 1.
+        frame and not hidden; its weight in the fit; and how well its feature's direction agrees,
+        from -1 to 1.
     systems: (N, 8 + K, 32 + R) for each local coordinate its row of the Cholesky factor of the
         normal equations, the change of shape that it makes, and the change of each line's offset.
     """
@@ -91,6 +94,8 @@ class Fit:
 
     @staticmethod
     def join(fits: "list[Fit]") -> "Fit":
+        if len(fits) == 1:
+            return fits[0]
         return Fit(*map(np.concatenate, zip(*(vars(fit).values() for fit in fits), strict=True)))
 
     @property
@@ -108,6 +113,10 @@ class Fit:
     @property
     def noises(self) -> Floats:
         return self.summaries[:, 3]
+
+    @property
+    def arc_support(self) -> Floats:
+        return self.summaries[:, 4]
 
 
 def look_at(template: Template, picture: Pyramid, centre: Floats, schedule: Schedule) -> Fit:
@@ -149,20 +158,24 @@ class Fitter:
         lines: bool = False,
         systems: bool = False,
         points: Floats | None = None,
+        shown: Floats = _ALL_SHOWN,
     ) -> Fit:
         """Fit (N, 8) or (N, 8 + K) shapes. `lines` and `systems` are left empty unless asked for.
 
         points: lines to use in place of the template's, in the form of `Template.lines`.
+        shown: (N, any) for each shape, 0 on the parts of its outline that are hidden, and else 1.
         """
         own = self.template.lines(schedule.lines)
         if points is not None and points.shape != own.shape:
             raise InputError(f"points must have shape {own.shape}, got {points.shape}")
+        if shown is not _ALL_SHOWN and (len(shown) != len(shapes) or not shown.shape[1]):
+            raise InputError(f"shown must have a row for each shape, got {shown.shape}")
         if min(pyramid.size) < 2:
             raise InputError(f"no outline fits in an image of size {pyramid.size}")
         count = len(shapes)
         fit = Fit(
             np.zeros((count, self.length), np.float32),
-            np.empty((count, 4), np.float32),
+            np.empty((count, 5), np.float32),
             np.empty((count, 10 * lines, schedule.lines), np.float32),
             np.zeros((count, self.length * systems, 32 + schedule.lines), np.float32),
         )
@@ -175,6 +188,7 @@ class Fitter:
             own if points is None else points,
             self._constants,
             schedule.steps,
+            shown,
             fit.shapes,
             fit.summaries,
             fit.lines,

@@ -44,3 +44,17 @@ def palette(colours: Floats, coloured: bool) -> Floats:
             "ni,nj,nk->ijk", *(a / a.sum(axis=1, keepdims=True) for a in axes)
         )
     return (total.ravel() / len(brightness)).astype(np.float32)
+
+
+def maybe_tinted(plain: Floats, red: float, blue: float) -> Floats:
+    """A palette under the light that it was taught in, or else under one with these hues more."""
+    steps = np.arange(8)
+    brightness = 256 * ((steps[:, None] + 0.5) / 8) ** (1 / 0.7)
+    differences = 0.2 * np.sinh((steps - 3.5) / 2) * (brightness + 30)
+    # For each brightness, how each step of a hue spreads over the steps that the tint takes it to.
+    reds, blues = (
+        np.maximum(1 - np.abs(np.clip(moved, 0, 7)[..., None] - steps), 0)
+        for moved in (_hue(differences + hue * brightness, brightness) for hue in (red, blue))
+    )
+    tinted = reds.transpose(0, 2, 1) @ plain.reshape(8, 8, 8) @ blues
+    return ((plain + tinted.ravel()) / 2).astype(np.float32)

@@ -29,9 +29,7 @@ def has_colour(image: Image) -> bool:
     if image.ndim == 2:
         return False
     sparse = image[:: len(image) // 32 + 1, :: image.shape[1] // 32 + 1]
-    return bool(
-        (sparse[..., 0] != sparse[..., 2]).any() or (sparse[..., 0] != sparse[..., 1]).any()
-    )
+    return not sparse[..., 0].tobytes() == sparse[..., 1].tobytes() == sparse[..., 2].tobytes()
 
 
 class Pyramid:
@@ -41,10 +39,13 @@ class Pyramid:
 
     table: (octaves, 3) each octave's first pixel in the flat arrays, its width and its height.
     whole: if this is the pyramid of a crop, a small one of its whole frame.
+    tint: the frame's mean red less green and blue less yellow, over its mean brightness. It may
+        be the colour of the light, or of the things in view.
     pixels: the octaves' colour planes, flat.
-    gradients: Sobel (gx, gy) of the strongest channel as two int16 a pixel, from octave `finest`.
+    gradients: Sobel (gx, gy) of the strongest channel as two int16 a pixel, from octave `finest`,
+        which a whole fill brings down to `sharpest`.
     contrast: (octaves,) the gradient at which an edge counts half; it follows exposure and noise.
-    edges: for each octave from `finest_edges`, (H, W + 1) rows of a count and then that many
+    edges: for each octave from `finest_edges`, (H, W + 9) rows of a count and then that many
         thinned edge pixels, as x << 8 | strength << 4 | orientation in sixteenths of a half turn.
     """
 
@@ -56,15 +57,15 @@ class Pyramid:
         sizes = [(size[0] >> octave, size[1] >> octave) for octave in range(self.count)]
         starts = np.cumsum([0] + [width * height for width, height in sizes])
         self.table = np.column_stack([starts[:-1], sizes]).astype(np.int32)
-        self.finest = min(finest, finest_edges, self.count - 1)
-        self.channels = 3
+        self.finest = self.sharpest = min(finest, finest_edges, self.count - 1)
+        self.channels, self.tint = 3, (0.0, 0.0)
         self.whole: Pyramid | None = None
         self.pixels = np.empty(3 * starts[-1] + 64, np.uint8)
         self.gradients = np.empty(starts[-1], np.int32)
         self.contrast = np.ones(self.count, np.float32)
         self._noise_gain = _QUIET_GAIN * 0.6 ** np.arange(self.count)
         self.edges = [
-            np.empty((height, width + 1), np.int32) if octave >= finest_edges else _NO_EDGES
+            np.empty((height, width + 9), np.int32) if octave >= finest_edges else _NO_EDGES
             for octave, (width, height) in enumerate(sizes)
         ]
         self._planes = [
@@ -83,15 +84,30 @@ class Pyramid:
 
     def fill(self, image: Image, run: Runner = run_in_turn) -> "Pyramid":
         """Take a frame of this pyramid's size, as `as_image` gives it."""
+        self.load(image)
+        self.sharpen(self.sharpest, run)
+        return self
+
+    def load(self, image: Image) -> None:
+        """The first half of `fill`: take the pixels, and leave the gradients for `sharpen`."""
         self.channels = 3 if has_colour(image) else 1
         rows = np.require(image, requirements=["C", "W"]).reshape(self.size[1], -1)
         _kernel.split(rows, rows.shape[1] // self.size[0], self.planes(0))
         for octave in range(1, self.count):
             _kernel.halve(self.planes(octave - 1), self.planes(octave))
-        jobs = []
-        light = _LEAST_CONTRAST + _LIGHT_GAIN * self.planes(self.count - 1).mean()
+        top = self.planes(self.count - 1)
+        means = (top.sum(axis=(1, 2)) / top[0].size).tolist()
+        blue, green, red = means * (3 // self.channels)
+        grey = (blue + green + red) / 3
+        self.tint = (red - green) / (grey + 1), (blue - (red + green) / 2) / (grey + 1)
+        light = _LEAST_CONTRAST + _LIGHT_GAIN * grey
         self.contrast[:] = light + _kernel.quiet_level(self.planes(0)) * self._noise_gain
-        for octave in range(self.finest, self.count):
+        self.finest = self.count
+
+    def sharpen(self, finest: int, run: Runner = run_in_turn) -> None:
+        """Compute the gradients and edges that are missing, down to an octave."""
+        jobs = []
+        for octave in range(finest, self.finest):
             _, height, width = self.planes(octave).shape
             step = -(-height // (1 + height * width // _BAND))
             jobs += [
@@ -99,7 +115,7 @@ class Pyramid:
                 for top in range(0, height, step)
             ]
         run(jobs)
-        return self
+        self.finest = finest
 
     def _band(self, octave: int, top: int, bottom: int) -> None:
         start, width, height = self.table[octave].tolist()

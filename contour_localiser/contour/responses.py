@@ -74,7 +74,7 @@ class Level:
 
     def __init__(self, pyramid: Pyramid, level: int, reach: int, most: tuple[int, int]) -> None:
         self.cell, self._pyramid = cell_size(level), pyramid
-        octave = min(edge_octave(level), pyramid.count - 1)
+        self.octave = octave = min(edge_octave(level), pyramid.count - 1)
         self._edges, self._cell = pyramid.edges[octave], self.cell / 2**octave
         width, height = (int(side / self._cell / 2) + 1 for side in pyramid.table[octave, 1:])
         beyond = [round(_BEYOND * value) for value in most]
@@ -107,8 +107,9 @@ class Level:
 
     def project(self, appearance: Appearance) -> None:
         """Fill the `INSIDE` maps for one target."""
-        coloured = appearance.in_colour(self._pyramid)
-        maps = self.fine.planes, self.coarse.planes
-        _kernel.back_project(
-            self._bins, self._shares, appearance.palettes[coloured], coloured, self._tuning, *maps
+        colours, coloured = (
+            appearance.palette_in(self._pyramid),
+            appearance.in_colour(self._pyramid),
         )
+        maps = self.fine.planes, self.coarse.planes
+        _kernel.back_project(self._bins, self._shares, colours, coloured, self._tuning, *maps)

@@ -6,6 +6,7 @@ from contour_localiser.contour.fitting import (
     NORMAL_X,
     NORMAL_Y,
     OFFSET,
+    SEEN,
     STRENGTH,
     Fit,
     Fitter,
@@ -31,5 +32,6 @@ def edge_moves(fitter: Fitter, pyramid: Pyramid, fit: Fit) -> Floats:
     wide = fitter.fit(pyramid, fit.shapes, _WIDE, lines=True).lines
     near = fit.lines[:, STRENGTH] > np.maximum(_CLEAR, 0.7 * wide[:, STRENGTH])
     offsets = np.where(near, fit.lines[:, OFFSET], wide[:, OFFSET] * (wide[:, STRENGTH] > _CLEAR))
+    offsets *= fit.lines[:, SEEN]
     smooth = np.sort(offsets[:, _NEIGHBOURS], axis=-1)[..., _RUN - 1 : _RUN + 2].mean(axis=-1)
     return fit.lines[:, [NORMAL_X, NORMAL_Y]] * (freedom[:, None] * smooth)[:, None]

@@ -78,6 +78,16 @@ class Template(Stored):
         return {}
 
     @cached_property
+    def point_modes(self) -> Floats:
+        """The (K, P, 2) modes at the outline's points."""
+        return np.ascontiguousarray(self.modes_at(self.outline.parameters))
+
+    @cached_property
+    def lines_to_points(self) -> Floats:
+        """(LINES, P) takes values on the lines to the outline's points."""
+        return self.spread_to(self.outline.parameters, np.eye(LINES)).astype(np.float32)
+
+    @cached_property
     def turns(self) -> Floats:
         """The exact symmetries."""
         return self.symmetries[self.exact]

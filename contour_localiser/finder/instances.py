@@ -71,10 +71,11 @@ def describe(
         modes = [_modes(instances[k], counts[k]) for k in chosen]
         rows = np.concatenate(modes)
         starts = np.cumsum([0, *map(len, modes)])
+        shapes, shown = candidates.fit.shapes[rows], candidates.fit.lines[rows, fitting.SEEN]
         fit = matcher.fitter.fit(
-            pyramid, candidates.fit.shapes[rows], fitting.EXACT, lines=True, systems=True
+            pyramid, shapes, fitting.EXACT, lines=True, systems=True, shown=shown
         )
-        odds = candidates.log_odds[rows] - matcher.log_prior(candidates.fit.shapes[rows])
+        odds = candidates.log_odds[rows] - matcher.log_prior(shapes)
         clouds = _particles(matcher, pyramid, fit, odds, starts, counts[chosen], settings.seed)
         best = fit[starts[:-1]]
         for k, shape, outline, particles in zip(

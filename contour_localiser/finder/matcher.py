@@ -9,13 +9,15 @@ from contour_localiser.contour.fitting import Fit, Fitter, Schedule
 from contour_localiser.contour.overlap import best_distinct
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.contour.snapping import edge_moves
-from contour_localiser.contour.template import LINES
 from contour_localiser.geometry.shapes import Floats, compose, transform
 from contour_localiser.model.model import Model
 from contour_localiser.settings import FindSettings
 
 _NESTS = np.array([0.92, 1.08, 1.16])[:, None, None] * np.eye(2)
-_WORTH_RETRYING = -3.0  # Log odds.
+_HIDDEN = 20  # Of the 64 lines.
+_ARCS = ((np.arange(64) - np.arange(0, 64, 2)[:, None]) % 64 < _HIDDEN).astype(np.float32)
+_WORTHY = -3.0  # The log odds that earn second tries.
+_SUSPECT, _RIVAL = -7.0, 8.0  # Those, or the gap to the best, that earn one with a hidden arc.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +26,14 @@ class Candidates:
 
     log_discriminants: (N,) log D.
     log_odds: (N,) the calibrated odds that the shape is the target; the prior counts in them.
+    doubts: (N, 64) how unlike the target each line is.
     """
 
     matcher: "Matcher"
     fit: Fit
     log_discriminants: Floats
     log_odds: Floats
+    doubts: Floats
 
     @staticmethod
     def join(parts: "list[Candidates]") -> "Candidates":
@@ -41,6 +45,7 @@ class Candidates:
             Fit.join([part.fit for part in parts]),
             np.concatenate([part.log_discriminants for part in parts]),
             np.concatenate([part.log_odds for part in parts]),
+            np.concatenate([part.doubts for part in parts]),
         )
 
 
@@ -57,8 +62,6 @@ class Matcher:
         self.fitter = Fitter(self.template, model.prior, size, self.box)
         self._discriminant = settings.discriminant
         self._peak = model.prior.log_untilted(size)
-        self._modes = self.template.modes_at(self.view.outline.parameters)
-        self._lines_to_points = self.template.spread_to(self.view.outline.parameters, np.eye(LINES))
 
     def log_prior(self, shapes: Floats) -> Floats:
         """log f of each shape, against that of an untilted one."""
@@ -90,40 +93,51 @@ class Matcher:
     def weigh(self, pyramid: Pyramid, fit: Fit) -> Candidates:
         """The discriminant and the odds of fitted shapes."""
         if self._discriminant == "marked":
-            log_d = self.view.evidence.log_discriminants(pyramid, fit)
+            marks, doubts = self.view.evidence.features(pyramid, fit)
+            log_d = evidence.fitted()[0](marks)
         else:
             features = discriminant.detect_features(pyramid, fit.lines)
             if self._discriminant == "contour":
                 ratios = discriminant.contour_log_ratios(features, self.view.interior_rates)
             else:
                 ratios = discriminant.wireframe_log_ratios(features)
-            log_d = (ratios.reshape(fit.lines[:, 0].shape) * fit.lines[:, fitting.SEEN]).sum(axis=1)
+            doubts = -ratios.reshape(fit.lines[:, 0].shape) * fit.lines[:, fitting.SEEN]
+            log_d = -doubts.sum(axis=1)
         log_odds = evidence.log_odds(self._discriminant, log_d + self.log_prior(fit.shapes))
-        return Candidates(self, fit, log_d, log_odds)
+        return Candidates(self, fit, log_d, log_odds, doubts)
 
-    def with_retries(self, pyramid: Pyramid, candidates: Candidates) -> Candidates:
+    def with_retries(
+        self, pyramid: Pyramid, candidates: Candidates, suspects: int = 0
+    ) -> Candidates:
         """Add second tries at the best few: with a longer reach, and from just inside and outside.
 
         A rim has two edges, and a fit finds the stronger, which may not be the taught one.
+        suspects: up to so many more than those are also tried with their worst arc as hidden.
         """
-        order = np.argsort(-candidates.log_odds)
-        order = order[: max(np.count_nonzero(candidates.log_odds > _WORTH_RETRYING), 2)]
-        best = best_distinct(candidates.fit, order, self.template, 0.15, len(order))
-        shapes = compose(candidates.fit.shapes[best, None], _NESTS).reshape(-1, self.fitter.length)
+        fit, odds = candidates.fit, candidates.log_odds
+        order = np.argsort(-odds)
+        worthy = order[: max(int(np.count_nonzero(odds > _WORTHY)), 2)]
+        best = best_distinct(fit, worthy, self.template, 0.15, len(worthy))
+        nested = compose(fit.shapes[best, None], _NESTS).reshape(-1, self.fitter.length)
         fits = [
-            self.fitter.fit(pyramid, starts, schedule, lines=True)
-            for starts, schedule in (
-                (shapes, fitting.NESTED),
-                (candidates.fit.shapes[best], fitting.RETRY),
-            )
+            self.fitter.fit(pyramid, nested, fitting.NESTED, lines=True),
+            self.fitter.fit(pyramid, fit.shapes[best], fitting.RETRY, lines=True),
         ]
+        if suspects:
+            suspect = order[odds[order] > min(_SUSPECT, odds.max() - _RIVAL)]
+            rows = best_distinct(fit, suspect, self.template, 0.08, suspects + len(best))
+            shown = 1 - _ARCS[(candidates.doubts[rows] @ _ARCS.T).argmax(axis=1)]
+            fits.append(
+                self.fitter.fit(pyramid, fit.shapes[rows], fitting.BEHIND, lines=True, shown=shown)
+            )
         return Candidates.join([candidates, self.weigh(pyramid, Fit.join(fits))])
 
     def outlines(self, fit: Fit) -> Floats:
         """(N, P, 2) the outline's points under each shape."""
-        return transform(fit.shapes.astype(np.float64), self.view.outline.points, self._modes)
+        shapes = fit.shapes.astype(np.float64)
+        return transform(shapes, self.view.outline.points, self.template.point_modes)
 
     def snapped(self, pyramid: Pyramid, fit: Fit) -> Floats:
         """The outlines of a `fitting.EXACT` fit, bent onto edges that no shape reaches."""
-        moves = edge_moves(self.fitter, pyramid, fit) @ self._lines_to_points
+        moves = edge_moves(self.fitter, pyramid, fit) @ self.template.lines_to_points
         return self.outlines(fit) + moves.transpose(0, 2, 1)

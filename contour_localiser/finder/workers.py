@@ -1,7 +1,6 @@
 """Run the jobs of one stage on several threads."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from contour_localiser.contour.pyramid import Job, Runner, run_in_turn
@@ -11,6 +10,8 @@ def runner(threads: int) -> Runner:
     """A `Runner` on the calling thread and `threads - 1` others. Results keep the jobs' order."""
     if threads == 1:
         return run_in_turn
+    from concurrent.futures import ThreadPoolExecutor
+
     pool = ThreadPoolExecutor(threads - 1, "contour_localiser")
 
     def run(jobs: Iterable[Job]) -> list[Any]:

@@ -9,8 +9,11 @@ import numpy as np
 from contour_localiser.geometry import shapes as shape_space
 from contour_localiser.geometry.habits import Habits
 from contour_localiser.geometry.shapes import Floats
+from contour_localiser.kernels import load_kernel
 from contour_localiser.settings import PriorSettings
 from contour_localiser.stored import Stored
+
+_kernel = load_kernel("geometry._prior_kernel")
 
 Box = tuple[float, float, float, float]
 _SLACK = 1e-4  # Shapes clamped to a bound in single precision still count as inside.
@@ -107,18 +110,16 @@ class Prior(Stored):
 
         The density is over position, log scale, rotation and skew, leaving out any that is pinned.
         """
-        lows, highs, untilted = _support(self, size)
+        wide = np.empty(shapes.shape[:-1])
+        affine = shapes[..., :6].astype(np.float64).reshape(wide.size, 6)
+        _kernel.log_density(affine, _support(self, size), wide.reshape(-1))
+        if not self.habits:
+            return wide
         middle, half = self.rotations
-        scale, rotation, skew = shape_space.decompose(shapes)
-        tilt, turn = np.abs(skew), (rotation + (np.pi - middle)) % (2 * np.pi) - np.pi
-        parts = np.array([shapes[..., 0], shapes[..., 1], scale, turn, tilt]).T
-        inside = ((parts >= lows) & (parts <= highs)).T.all(axis=0)
-        if self.habits:
-            across = 0.5 + turn / max(2 * half, 1e-9)
-            learnt = self.habits.log_density(across, skew, self.freedom > 4)
-            return np.where(inside, learnt - self._log_volume(size), -np.inf)
-        steepness = 2 / self.max_skew**2 if self.max_skew else 0.0
-        return np.where(inside, untilted - steepness * tilt**2, -np.inf)
+        _, rotation, skew = shape_space.decompose(shapes)
+        turn = (rotation + (np.pi - middle)) % (2 * np.pi) - np.pi
+        learnt = self.habits.log_density(0.5 + turn / max(2 * half, 1e-9), skew, self.freedom > 4)
+        return np.where(np.isfinite(wide), learnt - self._log_volume(size), -np.inf)
 
     def log_untilted(self, size: tuple[int, int]) -> float:
         """What probabilities measure log f against: the wide prior's, of an untilted shape."""
@@ -135,10 +136,11 @@ class Prior(Stored):
 
 
 @lru_cache(maxsize=512)
-def _support(prior: Prior, size: tuple[int, int]) -> tuple[Floats, Floats, float]:
-    """The least and greatest u, v, scale, turn and tilt, and `log_untilted`."""
+def _support(prior: Prior, size: tuple[int, int]) -> Floats:
+    """What the kernel needs to know of the prior."""
     left, top, right, bottom = prior.box(size)
-    (low, high), half = prior.scales(size), prior.rotations[1]
-    bounds = np.array([[left, top, low, -half, 0], [right, bottom, high, half, prior.max_skew]])
+    (low, high), (middle, half) = prior.scales(size), prior.rotations
     slack = _SLACK * np.array([10, 10, high, 1, 1])
-    return bounds[0] - slack, bounds[1] + slack, prior.log_untilted(size)
+    lows, highs = [left, top, low] - slack[:3], [right, bottom, high, prior.max_skew, half] + slack
+    steepness = 2 / prior.max_skew**2 if prior.max_skew else 0.0
+    return np.r_[lows, highs, middle, prior.log_untilted(size), steepness, -np.inf]

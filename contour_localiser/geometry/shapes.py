@@ -43,7 +43,8 @@ def linear_part(shapes: Floats) -> Floats:
 def transform(shapes: Floats, points: Floats, modes: Floats | None = None) -> Floats:
     """Place (P, 2) points, with their (K, P, 2) modes, by (..., 8 + K) shapes: (..., P, 2)."""
     if modes is not None and len(modes):
-        points = points + np.tensordot(shapes[..., RIGID:], modes, 1)
+        moves = shapes[..., RIGID:] @ modes.reshape(len(modes), -1)
+        points = points + moves.reshape(*shapes.shape[:-1], *modes.shape[1:])
     depth = np.maximum(1 + points @ shapes[..., 6:8, None], 0.2)
     return (points / depth) @ np.swapaxes(linear_part(shapes), -1, -2) + shapes[..., None, :2]
 

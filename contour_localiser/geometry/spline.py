@@ -50,7 +50,7 @@ class Outline(Stored):
         """The parameters of `points`: every knot, and enough between to draw the curve."""
         even = np.linspace(0, self.knots[-1], 97)
         gap = np.abs(even[:, None] - self.knots).min(axis=1)
-        chosen = np.unique(np.concatenate([self.knots, even[gap > even[1] / 3]]))
+        chosen = np.array(sorted({*self.knots, *even[gap > even[1] / 3]}))
         for _ in range(2):
             ends, middles = self.at(chosen), (chosen[:-1] + chosen[1:]) / 2
             chord, bulge = np.diff(ends, axis=0) @ [1, 1j], (self.at(middles) - ends[:-1]) @ [1, 1j]

@@ -18,7 +18,7 @@ from contour_localiser.geometry.spline import fit_outline
 from contour_localiser.geometry.symmetry import symmetries
 from contour_localiser.images import Image, as_image
 from contour_localiser.model.model import Model, check_name
-from contour_localiser.model.segmentation import outline_in_box, outline_of_mask
+from contour_localiser.model.segmentation import given_outline
 from contour_localiser.model.view import LEAST_SIDE, View
 from contour_localiser.settings import PriorSettings
 
@@ -50,18 +50,10 @@ def teach(
     width: the outline's extent along x in metres, if the picture faces the object.
     """
     image = as_image(image)
-    if sum(given is not None for given in (outline, mask, box)) != 1:
-        raise InputError("give exactly one of an outline, a mask and a box")
     check_name(name)
     if width is not None and not 0 < width < math.inf:
         raise InputError(f"width must be a positive number of metres, got {width}")
-    if mask is not None:
-        if np.shape(mask) != image.shape[:2]:
-            raise InputError(f"the mask has shape {np.shape(mask)}, the image {image.shape[:2]}")
-        outline = outline_of_mask(mask)
-    if outline is None:
-        assert box is not None
-        outline = outline_in_box(image, box)
+    outline = given_outline(image, outline, mask, box)
     known = Prior(prior or PriorSettings(), (image.shape[1], image.shape[0]))
     return Model(
         name, (teach_view(image, outline, closed, known),), known, Plane(width) if width else None

@@ -52,7 +52,8 @@ class View(Stored):
 
     @cached_property
     def stencils(self) -> Stencils:
-        return Stencils(self.outline, self.cover, interior_points(self.template, _SCAN_CLEARANCE))
+        inside = interior_points(self.template, _SCAN_CLEARANCE)
+        return Stencils(self.outline, self.cover, inside, self.template.symmetries)
 
     @cached_property
     def appearance(self) -> Appearance:

@@ -78,6 +78,13 @@ class FindSettings(Settings):
         low=0,
         high=100_000,
     )
+    budget: float = setting(
+        0.0,
+        "Time that a frame's search may take; it then gives its best so far. 0 means no limit.",
+        unit="ms",
+        low=0,
+        high=60_000,
+    )
     threads: int = setting(1, "Threads that search one frame.", low=1, high=64)
     seed: int = setting(
         0, "Seed of the random draws, which restart at each frame.", low=0, high=2**32 - 1

@@ -35,7 +35,7 @@ class Bends:
         template = self._matcher.template
         fitter = self._matcher.fitter
         bent = fitter.fit(pyramid, fit.shapes, _LOOK, lines=True, points=self._lines).lines[0]
-        _, size, spacing, _ = fit.summaries[0].tolist()
+        size, spacing = fit.summaries[0, 1:3].tolist()
         wanted = np.empty((2, LINES), np.float32)
         picture = pyramid.planes(pyramid.finest), 0.5**pyramid.finest
         _kernel.follow(fit.lines[0], bent, *picture, _DEPTH * spacing, self._sides, wanted)

@@ -35,5 +35,5 @@ class FreeMatcher(Matcher):
 
     def bent_outline(self, shape: Floats, moves: Floats) -> Floats:
         """The (P, 2) outline under a shape, with its lines first moved by (2, LINES) `moves`."""
-        points = self.view.outline.points + (moves @ self._lines_to_points).T
-        return transform(shape, points, self._modes)
+        points = self.view.outline.points + (moves @ self.template.lines_to_points).T
+        return transform(shape, points, self.template.point_modes)

@@ -18,6 +18,24 @@ def test_shipped_weights_are_monotone():
     assert (network.outputs >= 0).all()
 
 
+@pytest.mark.parametrize("gains", [(0.7, 1, 1.3), (1.25, 1, 0.75)])
+def test_the_colour_of_the_light_is_not_held_against_the_target(gains):
+    rng, part = np.random.default_rng(0), scenes.Part.named("petal", colour=(170, 170, 170))
+    outline = part.seen((320, 240))
+    image = scenes.render(np.full((480, 640, 3), 90, np.uint8), [(outline, part.colour)], rng)
+    model = cl.teach(image, outline)
+    view, shapes = model.views[0], assemble([(320, 240)], [1], [0], [0])
+    matcher = Matcher(model, 0, 0, scenes.VGA, cl.FindSettings())
+    painted = scenes.render(image, [(outline, np.multiply(part.colour, gains))], rng, 0, 0)
+    hues = []
+    for frame in ((image * gains).astype(np.uint8), painted):
+        pyramid = Pyramid.of(frame)
+        features, _ = view.evidence.features(pyramid, matcher.judge(pyramid, shapes).fit)
+        hues.append(features[0, NAMES.index("hue/interior")])
+    assert hues[0] > 0.8
+    assert hues[1] < 0.15
+
+
 def test_features_are_what_their_names_say():
     rng, part = np.random.default_rng(0), scenes.Part.named("petal")
     outline = part.seen((320, 240))
@@ -28,7 +46,7 @@ def test_features_are_what_their_names_say():
     view, pyramid = model.views[0], Pyramid.of(frame)
     matcher = Matcher(model, 0, 0, scenes.VGA, cl.FindSettings())
     fit = matcher.judge(pyramid, assemble([(321, 240)], [1], [0], [0])).fit
-    found = dict(zip(NAMES, view.evidence.features(pyramid, fit)[0], strict=True))
+    found = dict(zip(NAMES, view.evidence.features(pyramid, fit)[0][0], strict=True))
 
     miss, strength = fit.lines[0, fitting.OFFSET] / fit.spacings[0], fit.lines[0, fitting.STRENGTH]
     ratios = 0.3 + 3 * strength / (1 + miss**2) / (fit.lines[0, fitting.CLUTTER] + 0.3)

@@ -29,6 +29,20 @@ def test_pyramid_halves_and_takes_sobel_gradients(width, height, seed):
     assert (gradients[1:-1, 1:-1] == sobel[1:-1, 1:-1]).all()
 
 
+@given(st.integers(16, 90), seeds)
+def test_edges_are_the_pixels_whose_gradient_peaks_across_them(width, seed):
+    image = np.random.default_rng(seed).integers(0, 256, (20, width), np.uint8)
+    pyramid = Pyramid((width, 20), 0, 0).fill(cv2.GaussianBlur(image, (0, 0), 0.8))
+    gx, gy = np.abs(pyramid.gradients[: 20 * width].view(np.int16).reshape(20, width, 2).T).astype(
+        int
+    )
+    size = np.maximum(gx, gy) + np.minimum(gx, gy) // 2
+    across, down = (np.maximum(np.roll(size, 1, k), np.roll(size, -1, k) - 1) for k in (0, 1))
+    peaks = size > np.maximum(np.where(gx > gy, across, down), int(pyramid.contrast[0] / 2))
+    for row, expected in zip(pyramid.edges[0], peaks.T, strict=True):
+        assert (row[1 : 1 + row[0]] >> 8).tolist() == np.flatnonzero(expected).tolist()
+
+
 def test_an_edge_of_colour_alone_is_an_edge():
     image = np.full((32, 32, 3), (200, 90, 60), np.uint8)
     image[:, 16:] = (60, 117, 60)
@@ -68,25 +82,28 @@ def test_scans_sum_the_responses_under_each_shape(seed):
     stride, origin = 80, 5 * 80
     flat = rng.integers(0, 11, 4000, np.uint8)
     shapes = rng.integers(-200, 2000, (7, 24), np.int32)
-    sums = flat[origin + np.arange(800)[:, None, None] + shapes].sum(axis=-1)
+    handicaps = rng.integers(0, 130, 7, np.uint8)
+    sums = flat[origin + np.arange(896)[:, None, None] + shapes].sum(axis=-1, dtype=int)
+    sums = np.maximum(sums - handicaps, 0)
 
-    scores, winners = np.empty((2, 2, 800), np.uint8)
-    scan.scan_everywhere(flat[origin:], shapes, scores, winners)
+    scores, winners = np.empty((2, 2, 896), np.uint8)
+    scan.scan_everywhere(flat[origin:], shapes, handicaps, scores, winners)
     for group in range(2):
         assert (scores[group] == sums[:, group::2].max(axis=-1)).all()
         assert (winners[group] == sums[:, group::2].argmax(axis=-1)).all()
 
+    best = sorted(scores[:, :800].reshape(2, 10, stride)[..., :70].ravel())[-30:]
     leads = np.zeros((30, 4), np.int32)
-    assert scan.pick_leads(scores, winners, stride, 70, 10, 0, leads) == 30
-    picked = sums[leads[:, 1] * stride + leads[:, 0], leads[:, 2]]
-    assert sorted(picked) == sorted(scores.reshape(2, 10, stride)[..., :70].ravel())[-30:]
+    count = scan.pick_leads(scores, winners, stride, 70, 10, 1, leads)
+    picked = sums[leads[:count, 1] * stride + leads[:count, 0], leads[:count, 2]]
+    assert sorted(picked) == [score for score in best if score]
 
     pairs = flat + 256 * np.roll(flat, -stride).astype(np.uint16)
     ended = np.pad(shapes, ((0, 0), (0, 1)), constant_values=-(2**31))
-    leads = np.array([[3, 2, 0, 0]], np.int32)
-    scan.follow_leads(pairs[origin:], stride, ended, np.array([[3, 1, 4, 5]], np.int32), leads)
+    leads, children = np.array([[3, 2, 0, 0]], np.int32), np.array([[3, 1, 4, 5]], np.int32)
+    scan.follow_leads(pairs[origin:], stride, ended, handicaps, children, leads)
     x, y, shape, score = leads[0]
-    grid = sums.reshape(10, stride, 7)
+    grid = sums[:800].reshape(10, stride, 7)
     assert score == grid[3:7, 5:9, [1, 4, 5]].max() == grid[y, x, shape]
 
 

@@ -99,6 +99,16 @@ def test_many_instances(finder):
     assert all(max(iou(found.outline, truth, 64) for found in result) > 0.8 for truth in truths)
 
 
+@pytest.mark.parametrize("models", [1, 10])
+def test_a_frame_full_of_small_parts(bracket, models):
+    places = [(46 + 91 * x, 48 + 96 * y) for x in range(7) for y in range(5)]
+    truths = [BRACKET.seen(place, 0.45, 37 * k) for k, place in enumerate(places)]
+    finder = cl.Finder([bracket, *[taught(PETAL)] * (models - 1)])
+    result = finder.find(scene(*((truth, BRACKET.colour) for truth in truths)))
+    hits = [max(iou(found.outline, truth, 64) for found in result) > 0.8 for truth in truths]
+    assert sum(hits) >= 33
+
+
 @pytest.mark.parametrize("centre", [(35, 240), (320, 455)])
 def test_cut_by_the_border(finder, centre):
     outline = BRACKET.seen(centre, turn=25)
@@ -110,6 +120,23 @@ def test_partly_hidden(finder):
     cover = outline[1] + np.array([[-35, -35], [35, -35], [35, 35], [-35, 35]])
     image = scene((outline, BRACKET.colour), (cover, (90, 90, 90)))
     assert iou(finder.find(image)[0].outline, outline) > 0.9
+
+
+@pytest.mark.parametrize("corner", range(0, 6, 2))
+def test_a_hidden_arc_does_not_follow_the_edges_of_its_cover(finder, corner):
+    outline = BRACKET.seen((320, 240), 1.3, 100)
+    spot = polygons.resample(outline, 6)[corner]
+    cover = spot + 38 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+    [found] = finder.find(scene((outline, BRACKET.colour), (cover, (240, 240, 240))))
+    assert outline_error(found.outline, outline) < 0.5
+
+
+def test_each_of_many_models_still_finds_its_own(bracket):
+    others = [taught(Part(PETAL.outline * (1, 1 - k / 20), (20 * k, 200, 50))) for k in range(9)]
+    outline = BRACKET.seen((250, 200), 0.8, 200, 45)
+    [found] = cl.Finder([*others, bracket]).find(scene((outline, BRACKET.colour)))
+    assert found.target == 9
+    assert outline_error(found.outline, outline) < 0.3
 
 
 def test_grey_in_any_container_gives_one_result(finder):

@@ -4,13 +4,6 @@ from unittest import mock
 import pytest
 
 
-def pytest_configure(config):
-    """With these plugins, one module that skips itself skips every test. launch_test needs none."""
-    for name in ("launch_testing", "launch_ros"):
-        if config.pluginmanager.has_plugin(name):
-            config.pluginmanager.unregister(name=name)
-
-
 @pytest.fixture(scope="session")
 def loopback(tmp_path_factory):
     """Keep DDS on this computer, for the test process and every node that it starts."""

@@ -60,6 +60,13 @@ def patched(image: Image, outline: Floats, share: float, rng: np.random.Generato
     return np.where(hidden[..., None] > 0, shelves, image)
 
 
+def erased(image: Image, outline: Floats) -> float:
+    """The share of an outline that has lost its edge: all within 3 px is clipped, or nearly."""
+    darkest = cv2.erode(grey(image), np.ones((7, 7), np.uint8))
+    x, y = np.clip(polygons.resample(outline, 200), 0, np.subtract(darkest.shape[::-1], 1)).T
+    return float((darkest[y.astype(int), x.astype(int)] >= 240).mean())
+
+
 CONDITIONS: dict[str, Condition] = {
     "as recorded": lambda image, outline, rng: image,
     "exposure x0.5": lambda image, outline, rng: scaled(image, 0.5),

@@ -1,6 +1,6 @@
 """Find, Accept, false alarms and time on the desk videos, beside LINE-2D.
 
-python -m benchmarks.desk [--no-peer] [--hard]
+python -m benchmarks.desk [--no-peer] [--hard] [--together]
 """
 
 import argparse
@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.conditions import CONDITIONS
+from benchmarks.conditions import CONDITIONS, erased
 from benchmarks.desk_data import (
     TAUGHT_FRAMES,
     Labelled,
@@ -25,7 +25,8 @@ from benchmarks.desk_data import (
 from benchmarks.tables import print_table
 from contour_localiser import Finder, load
 from contour_localiser.evaluation.metrics import HIT_IOU, iou, outline_error
-from contour_localiser.geometry.shapes import Floats
+from contour_localiser.geometry.prior import Prior
+from contour_localiser.geometry.shapes import Floats, assemble, decompose
 
 
 def hit_errors(video: Labelled, numbers: list[int], ranked: Iterable[Iterable[Floats]]) -> Floats:
@@ -41,6 +42,14 @@ def hit_errors(video: Labelled, numbers: list[int], ranked: Iterable[Iterable[Fl
 def hit_rate(video: Labelled, numbers: list[int], results: Iterable) -> float:
     outlines = ([found.outline for found in result] for result in results)
     return float(np.isfinite(hit_errors(video, numbers, outlines)).mean())
+
+
+def warps(prior: Prior) -> Floats:
+    """LINE-2D's templates. It finds more, sooner, if their scales gather near the taught one."""
+    rng = np.random.default_rng(0)
+    _, rotations, skews = decompose(prior.sample(6000, prior.picture_size, rng))
+    scales = np.clip(np.exp(rng.normal(0, 0.3, len(skews))), *prior.settings.scales)
+    return assemble(0, scales, rotations, skews)
 
 
 def measure(name: str, peer: bool) -> tuple[dict[str, float], dict[str, float]]:
@@ -81,7 +90,7 @@ def measure(name: str, peer: bool) -> tuple[dict[str, float], dict[str, float]]:
     }
     if peer:
         taught = TAUGHT_FRAMES[name]
-        run = peers.line2d(video.image(taught), video.outlines[taught], model.prior, frames)
+        run = peers.line2d(video.image(taught), video.outlines[taught], warps(model.prior), frames)
         accuracy["LINE-2D Find %"] = np.isfinite(hit_errors(video, numbers, run.outlines)).mean()
         times |= {"LINE-2D ms": np.median(run.ms), "LINE-2D teach s": run.teaching}
     return accuracy, times
@@ -89,26 +98,55 @@ def measure(name: str, peer: bool) -> tuple[dict[str, float], dict[str, float]]:
 
 def hard_conditions() -> None:
     rows: dict[str, dict[str, float]] = {condition: {} for condition in CONDITIONS}
+    clipped = {}
     for name in TAUGHT_FRAMES:
         video, rng = desk(name), np.random.default_rng(0)
         finder, numbers = Finder(video.teach(), min_probability=0), video.every(10)
         frames = [(video.image(number), video.outlines[number]) for number in numbers]
         for condition, spoil in CONDITIONS.items():
             results = (finder.find(spoil(image, outline, rng)) for image, outline in frames)
-            rows[condition][f"{name} %"] = hit_rate(video, numbers, results)
+            errors = hit_errors(video, numbers, ([d.outline for d in r] for r in results))
+            rows[condition][f"{name} %"] = np.isfinite(errors).mean()
+            if condition == "exposure x2":
+                shares = np.array([erased(spoil(i, o, rng), o) for i, o in frames])
+                clipped[name] = np.column_stack([shares, np.isfinite(errors)])
     print_table(
         "Find", {c: {"mean %": np.mean(list(row.values()))} | row for c, row in rows.items()}
     )
+    shares, hits = np.vstack(list(clipped.values())).T
+    bands = {"under a quarter": shares < 0.25, "a quarter or more": shares >= 0.25}
+    print_table(
+        "Outline that exposure x2 clips to white",
+        {band: {"Frames %": on.mean(), "Find %": hits[on].mean()} for band, on in bands.items()},
+    )
+
+
+def together() -> None:
+    """Find with each model alone, and with all eight in one finder."""
+    models = {name: desk(name).teach() for name in TAUGHT_FRAMES}
+    rows: dict[str, dict[str, float]] = {}
+    for name, model in models.items():
+        video, rows[name] = desk(name), {}
+        numbers = video.every(10)
+        for label, known in (("alone", model), ("together", models.values())):
+            finder = Finder(known, min_probability=0, max_detections=255, particles=0)
+            results = [finder.find(video.image(number)) for number in numbers]
+            own = ([found for found in result if found.name == name] for result in results)
+            rows[name][f"Find {label} %"] = hit_rate(video, numbers, own)
+            timed = map(Finder(known).find, map(video.image, numbers[::3]))
+            rows[name][f"ms {label}"] = np.median([result.ms for result in timed])
+    print_table("Eight models", rows, mean=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peer", action="store_true", help="leave out LINE-2D")
     parser.add_argument("--hard", action="store_true", help="measure Find under hard conditions")
+    parser.add_argument("--together", action="store_true", help="search for all eight at once")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    if arguments.hard:
-        hard_conditions()
+    if arguments.hard or arguments.together:
+        (hard_conditions if arguments.hard else together)()
         return
     figures = {name: measure(name, not arguments.no_peer) for name in TAUGHT_FRAMES}
     for part, title in enumerate(("Accuracy", "Time")):

@@ -1,7 +1,7 @@
 """LINE-2D, run by a Python that has OpenCV's contrib modules: `line2d_peer.py JOB RESULT`.
 
 JOB holds the taught picture and outline, the (N, 2, 2) warps, how many times to halve the frames,
-and the frames. RESULT gets each frame's time, and its matches as outlines, best first.
+the thresholds, and the frames. RESULT gets each frame's time, and its matches as outlines.
 """
 
 import sys
@@ -10,7 +10,6 @@ import time
 import cv2
 import numpy as np
 
-THRESHOLDS = (90, 80, 70)
 MOST = 200
 
 
@@ -50,7 +49,7 @@ def main(job_path: str, result_path: str) -> None:
     for frame, row in zip(job["frames"], found, strict=True):
         start = time.perf_counter()
         small = shrunk(frame, job["halvings"])
-        for threshold in THRESHOLDS:
+        for threshold in job["thresholds"].tolist():
             if matches := detector.match([small], threshold)[0]:
                 break
         times.append(1000 * (time.perf_counter() - start))

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.desk_data import OUT
-from contour_localiser.geometry.prior import Prior
 from contour_localiser.geometry.shapes import Floats, linear_part
 from contour_localiser.images import Image
 
@@ -50,14 +49,13 @@ class PeerRun:
 def line2d(
     picture: Image,
     outline: Floats,
-    prior: Prior,
+    shapes: Floats,
     frames: list[Image],
-    warps: int = 6000,
     halvings: int = 1,
     most: int = 3,
+    thresholds: tuple[int, ...] = (90, 80, 70),
 ) -> PeerRun:
-    """LINE-2D with warps of the taught view drawn from the prior. The defaults are its best."""
-    shapes = prior.sample(warps, prior.picture_size, np.random.default_rng(0))
+    """LINE-2D with a template for each shape, at the first threshold that gives any match."""
     answer = run_peer(
         "line2d_peer.py",
         picture=picture,
@@ -65,6 +63,7 @@ def line2d(
         warps=linear_part(shapes),
         halvings=halvings,
         most=most,
+        thresholds=thresholds,
         frames=np.array(frames),
     )
     outlines = [[found for found in row if not np.isnan(found).any()] for row in answer["outlines"]]

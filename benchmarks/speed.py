@@ -45,7 +45,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(factors.frames, factors.enlarged, factors.models, factors.instances),
-        *(factors.targets, factors.backgrounds),
+        *(factors.targets, factors.backgrounds, factors.budgets),
         *(features.start, features.teach, features.verbs, features.classes, features.learn),
         *(features.sources, features.outputs, nodes, topics),
     )

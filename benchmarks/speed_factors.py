@@ -64,6 +64,24 @@ def backgrounds() -> None:
     _print("Background", rows, "clutter")
 
 
+def budgets() -> None:
+    """A time budget, on jobs that would take longer."""
+    ten = [taught(), *(taught(cases.other_part(k), f"part{k}") for k in range(1, 10))]
+    jobs = {
+        "VGA": (taught(), rendered(), (3, 5)),
+        "1080p": (taught(), rendered((1920, 1080), count=10), (8, 20)),
+        "4K": (taught(), rendered((3840, 2160)), (20, 33)),
+        "10 models": (ten, rendered(), (8, 15)),
+        "50 instances": (taught(**_STATED), rendered((1280, 960), 50, 0.6), (10, 20)),
+    }
+    rows = {
+        f"{name}, {ms} ms": searched(cl.Finder(known, budget=ms).find, scenes)
+        for name, (known, scenes, limits) in jobs.items()
+        for ms in limits
+    }
+    print_table("Budget", rows)
+
+
 def _row(known: cl.Model | Sequence[cl.Model], scenes: Sequence[Scene]) -> Row:
     return searched(cl.Finder(known).find, scenes)
 

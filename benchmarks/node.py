@@ -98,10 +98,11 @@ def streams(seconds: float = 20, threads: int = 1) -> dict[str, Row]:
     """`steady` for each set-up that has a figure to meet."""
     cases = {
         "Localiser, VGA": ("VGA", False, USUAL),
-        "Localiser, VGA, with poses": ("VGA", False, POSED),
+        "Localiser, VGA, with the pose": ("VGA", False, (*USUAL, "pose")),
+        "Localiser, VGA, with every pose output": ("VGA", False, POSED),
         "Localiser, 1080p": ("1080p", False, USUAL),
         "With the tracker, 1080p": ("1080p", True, USUAL),
-        "With the tracker, 1080p, with poses": ("1080p", True, POSED),
+        "With the tracker, 1080p, with every pose output": ("1080p", True, POSED),
     }
     return {name: steady(*case, seconds, threads) for name, case in cases.items()}
 

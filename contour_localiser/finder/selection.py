@@ -1,5 +1,6 @@
 """Choose one detection in each frame, and stay with it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,7 +41,9 @@ class Selector:
                 for k in strangers
                 if detections[k].name == chosen.name
             }
-            if gaps:
+            if len(gaps) == 1:
+                allowed = list(gaps)
+            elif gaps:
                 # Of two outlines on one object, the better ranked goes on.
                 near = [k for k, gap in gaps.items() if gap < _radius(chosen) / 2]
                 allowed = near or sorted(gaps, key=gaps.__getitem__)
@@ -73,7 +76,7 @@ def _is_track(chosen: Detection, found: Detection) -> bool:
 
 
 def _gap(first: Detection, second: Detection) -> float:
-    return float(np.hypot(*(first.centre - second.centre)))
+    return math.dist(first.centre, second.centre)
 
 
 def _radius(found: Detection) -> float:

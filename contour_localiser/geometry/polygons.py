@@ -1,5 +1,7 @@
 """Plain polygons: (P, 2) arrays of x, y."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -34,12 +36,13 @@ def distances(points: Floats, polygon: Floats, closed: bool = True) -> Floats:
 def fill(canvas: NDArray[np.uint8], points: Floats, value: int = 255) -> NDArray[np.uint8]:
     """Paint the pixels whose centres lie inside the polygon, and return the canvas."""
     # fillPoly also paints the pixels that the boundary touches, so pull it in by that much.
-    side = np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)
-    reach = np.abs(side).max(axis=1, keepdims=True) / np.maximum(
-        (side**2).sum(axis=1, keepdims=True), 1e-12
-    )
-    inward = side[:, ::-1] * [-1, 1] * reach * np.sign(signed_area(points))
-    corners = np.clip(np.rint((points + inward / 2) * 16), -(2**24), 2**24).astype(np.int32)
+    ring = np.concatenate([points[-1:], points, points[:1]], dtype=np.float64)
+    side = ring[2:] - ring[:-2]
+    along, across = side.T
+    reach = np.maximum(abs(along), abs(across)) / (along * along + across * across + 1e-12)
+    pull = math.copysign(8, points[:, 0] @ across)  # Half of it, in sixteenths, towards the inside.
+    corners = 16 * ring[1:-1] + side[:, ::-1] * reach[:, None] * (-pull, pull)
+    corners = np.minimum(np.maximum(np.rint(corners), -(2**24)), 2**24).astype(np.int32)
     cv2.fillPoly(canvas, [corners], (value,), shift=4)
     return canvas
 

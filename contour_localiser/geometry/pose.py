@@ -36,9 +36,10 @@ class Pose:
     @property
     def quaternion(self) -> Floats:
         """The rotation as x, y, z, w, with w not negative."""
-        turn = cv2.Rodrigues(self.rotation)[0].ravel()
-        half = math.hypot(*turn) / 2
-        return np.append(turn * np.sinc(half / math.pi) / 2, math.cos(half))
+        turn = cv2.Rodrigues(self.rotation)[0].ravel().tolist()
+        angle = math.hypot(*turn)
+        scale = math.sin(angle / 2) / angle if angle else 0.5
+        return np.array([*(scale * part for part in turn), math.cos(angle / 2)])
 
     @property
     def distance(self) -> float:
@@ -71,8 +72,8 @@ class Pose:
 
 def overall_covariance(poses: Sequence[Pose]) -> Floats:
     """The (6, 6) covariance about the first pose over all modes, for those who take only one."""
-    total = np.zeros((6, 6))
-    for pose in poses:
+    total = poses[0].probability * poses[0].covariance
+    for pose in poses[1:]:
         step = poses[0].step_to(pose)
         total += pose.probability * (pose.covariance + np.outer(step, step))
     return total

@@ -34,7 +34,7 @@ OUTPUTS = {
 
 _UINT32, _FLOAT32 = 6, 7  # The codes of sensor_msgs/PointField.
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8"), start=1))
-_WHOLE = ("target", "instance", "view", "selected", "id", "state")
+_WHOLE = {"target", "instance", "view", "selected", "id", "state"}  # These come first in a cloud.
 STATES = (None, "locked", "occluded")  # By their number in the field `state`.
 
 
@@ -94,15 +94,17 @@ class Messages(PoseMessages):
 
     def image(self, header: Any, image: Image) -> Any:
         """A `mono8` or `bgr8` image."""
-        return self._types(IMAGE)(
+        message = self._types(IMAGE)(
             header=header,
             height=image.shape[0],
             width=image.shape[1],
             encoding="mono8" if image.ndim == 2 else "bgr8",
             is_bigendian=0,
             step=image[0].size,
-            data=self._octets(image.ravel()),
+            data=b"",
         )
+        message.data = self._octets(image.ravel())  # rclpy's constructor would copy it once more.
+        return message
 
     def targets(self, names: Sequence[str]) -> Any:
         """The models' names as a JSON list, indexed by the clouds' `target` field."""
@@ -127,16 +129,12 @@ class Messages(PoseMessages):
         blocks = []
         for number, found in enumerate(answer.result, start=1):
             cloud = found.particles
-            identity = np.full((len(cloud), 2), (found.target, number))
-            blocks.append(np.column_stack([identity, cloud.views, cloud.weights, cloud.shapes]))
+            blocks.append(_block([found.target, number, cloud.views, cloud.weights], cloud.shapes))
         return self._cloud(answer.header, names + _shape_fields(answer.result), blocks)
 
     def outlines(self, answer: Answer) -> Any:
         """The points of each detection's outline, in order."""
-        blocks = [
-            np.column_stack([np.full(len(found.outline), number), found.outline])
-            for number, found in enumerate(answer.result, start=1)
-        ]
+        blocks = [_block([number], found.outline) for number, found in enumerate(answer.result, 1)]
         return self._cloud(answer.header, ("instance", "u", "v"), blocks)
 
     def mask(self, answer: Answer) -> Any:
@@ -184,8 +182,8 @@ class Messages(PoseMessages):
         for block in blocks:
             table[row : row + len(block), : block.shape[1]] = block
             row += len(block)
-        whole = [column for column, name in enumerate(names) if name in _WHOLE]
-        table.view("<u4")[:, whole] = table[:, whole]
+        whole = len(_WHOLE.intersection(names))
+        table.view("<u4")[:, :whole] = table[:, :whole]
         if names not in self._fields:
             self._fields[names] = [
                 self._types("sensor_msgs/msg/PointField")(
@@ -207,6 +205,15 @@ class Messages(PoseMessages):
             data=self._octets(table.ravel().view(np.uint8)),
             is_dense=True,
         )
+
+
+def _block(columns: list[Any], rest: NDArray[Any]) -> NDArray[np.float32]:
+    """Rows of some columns, each a number or an array, and then those of `rest`."""
+    block = np.empty((len(rest), len(columns) + rest.shape[1]), np.float32)
+    for index, column in enumerate(columns):
+        block[:, index] = column
+    block[:, len(columns) :] = rest
+    return block
 
 
 def _shape_fields(result: Result) -> tuple[str, ...]:

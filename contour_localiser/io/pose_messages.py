@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from contour_localiser.finder.results import Detection
 from contour_localiser.geometry.pose import Pose, overall_covariance
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.io.answer import Answer
+from contour_localiser.model.model import Model
 
 TF = "tf2_msgs/msg/TFMessage"
 POSE_OUTPUTS = {
@@ -34,6 +36,7 @@ class PoseMessages:
 
     def __init__(self, types: Callable[[str], Any]) -> None:
         self._types = types
+        self._lines: WeakKeyDictionary[Model, tuple[list[Any], float]] = WeakKeyDictionary()
 
     def poses(self, answer: Answer) -> Any:
         """Each detection's most probable pose, best detection first."""
@@ -103,21 +106,17 @@ class PoseMessages:
         markers = [kind(header=header, action=kind.DELETEALL)]
         for index, found in enumerate(answer.result):
             if found.poses:
-                outline = metric_outline(answer.models[found.target])
                 colour = _SELECTED if index == answer.selected else _OTHER
-                markers += self._drawn(kind, found, outline, colour)
+                markers += self._drawn(kind, found, answer.models[found.target], colour)
         for number, marker in enumerate(markers):
             marker.header, marker.id = header, number
         return self._types(POSE_OUTPUTS["markers"])(markers=markers)
 
     def _drawn(
-        self, kind: Any, found: Detection, outline: Floats, colour: tuple[float, ...]
+        self, kind: Any, found: Detection, model: Model, colour: tuple[float, ...]
     ) -> list[Any]:
         """The outline at each mode, as opaque as that is probable, and a label."""
-        extent = float(np.ptp(outline, axis=0).max())
-        points = [self._geometry("Point", x=x, y=y) for x, y in outline.tolist()]
-        points += points[:1] * found.closed
-        markers = []
+        (points, extent), markers = self._line(model), []
         for rank, mode in enumerate(found.poses):
             line = kind(type=kind.LINE_STRIP, pose=self._pose(mode), points=points)
             line.ns, line.scale.x = "alternatives" if rank else "outlines", _LINE * extent
@@ -129,6 +128,15 @@ class PoseMessages:
         label.text, label.color = f"{found.name}\n{found.probability:.2f}", self._colour(_LABEL, 1)
         label.scale.z = _TEXT * extent
         return [*markers, label]
+
+    def _line(self, model: Model) -> tuple[list[Any], float]:
+        """The points of a model's outline in metres, and its extent."""
+        if model not in self._lines:
+            outline = metric_outline(model)
+            points = [self._geometry("Point", x=x, y=y) for x, y in outline.tolist()]
+            points += points[:1] * model.views[0].outline.closed
+            self._lines[model] = points, float(np.ptp(outline, axis=0).max())
+        return self._lines[model]
 
     def _pose_header(self, answer: Answer) -> Any:
         if not answer.pose_frame:

@@ -16,8 +16,7 @@ def best_distinct(
 ) -> NDArray[np.intp]:
     """Up to `most` of the indices in `order`, no two within `tolerance` sizes of each other."""
     kept = np.empty(min(most, len(fit)), np.intp)
-    moments = template.outline.moments.astype(np.float32)
-    turns = template.turns.reshape(-1, 4).astype(np.float32)
+    moments, turns = template.moments_and_turns
     return kept[: _kernel.distinct(fit.shapes, fit.sizes, order, moments, turns, tolerance, kept)]
 
 

@@ -23,8 +23,10 @@ def _normals(seed: int, count: int) -> Floats:
 
 def allot(masses: Floats, count: int) -> NDArray[np.intp]:
     """Share `count` draws among alternatives by systematic sampling; returns each draw's one."""
-    ends = np.cumsum(masses)
-    return np.searchsorted(ends, (np.arange(count) + 0.5) * (ends[-1] / max(count, 1)))
+    if len(masses) == 1:
+        return np.zeros(count, np.intp)
+    ends = masses.cumsum()
+    return ends.searchsorted((np.arange(count) + 0.5) * (ends[-1] / max(count, 1)))
 
 
 def draw(fit: Fit, modes: NDArray[np.intp], seed: int) -> tuple[Floats, Floats]:

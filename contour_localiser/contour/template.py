@@ -92,6 +92,11 @@ class Template(Stored):
         """The exact symmetries."""
         return self.symmetries[self.exact]
 
+    @cached_property
+    def moments_and_turns(self) -> tuple[Floats, Floats]:
+        """The outline's (2, 2) moments and the (S, 4) `turns`, in single precision."""
+        return self.outline.moments.astype(np.float32), self.turns.reshape(-1, 4).astype(np.float32)
+
     @property
     def turn_spread(self) -> float:
         """How far one mode of the posterior may reach in rotation: not into its neighbours."""

@@ -17,6 +17,7 @@ _NESTS = np.array([0.92, 1.08, 1.16])[:, None, None] * np.eye(2)
 _HIDDEN = 20  # Of the 64 lines.
 _ARCS = ((np.arange(64) - np.arange(0, 64, 2)[:, None]) % 64 < _HIDDEN).astype(np.float32)
 _WORTHY = -3.0  # The log odds that earn second tries.
+_SURE = 8.0  # From these on, only the other edge of a rim can be better.
 _SUSPECT, _RIVAL = -7.0, 8.0  # Those, or the gap to the best, that earn one with a hidden arc.
 
 
@@ -121,11 +122,14 @@ class Matcher:
         nested = compose(fit.shapes[best, None], _NESTS).reshape(-1, self.fitter.length)
         fits = [
             self.fitter.fit(pyramid, nested, fitting.NESTED, lines=True),
-            self.fitter.fit(pyramid, fit.shapes[best], fitting.RETRY, lines=True),
+            self.fitter.fit(
+                pyramid, fit.shapes[best[odds[best] < _SURE]], fitting.RETRY, lines=True
+            ),
         ]
         if suspects:
             suspect = order[odds[order] > min(_SUSPECT, odds.max() - _RIVAL)]
             rows = best_distinct(fit, suspect, self.template, 0.08, suspects + len(best))
+            rows = rows[odds[rows] < _SURE]
             shown = 1 - _ARCS[(candidates.doubts[rows] @ _ARCS.T).argmax(axis=1)]
             fits.append(
                 self.fitter.fit(pyramid, fit.shapes[rows], fitting.BEHIND, lines=True, shown=shown)

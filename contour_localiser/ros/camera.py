@@ -40,15 +40,12 @@ def info_topic(node: Node) -> str:
 
 
 class Camera:
-    """Subscribes to `image` and its `camera_info` from the first `poll` until `close`.
+    """Subscribes to `image` and its `camera_info` from the first `poll` until `close`."""
 
-    depth: how many images DDS keeps while the executor is busy.
-    """
-
-    def __init__(self, node: Node, on_shot: Callable[[Shot], None], depth: int) -> None:
+    def __init__(self, node: Node, on_shot: Callable[[Shot], None]) -> None:
         self._node = node
         self._on_shot = on_shot
-        self._images = Follower(node, self._on_image, depth)
+        self._images = Follower(node, self._on_image)
         self._infos = Follower(node, self._on_info)
         self._polled = 0.0
         self._heard: float | None = None

@@ -51,17 +51,16 @@ class CameraNode(ManagedNode):
     """Frames go from the camera to a worker thread, through `search`, and out on the topics.
 
     kinds: the groups of settings: a NodeSettings first, then those that `build` takes.
-    depth: of the image subscription.
     """
 
-    def __init__(self, name: str, kinds: Sequence[type[Settings]], depth: int = 1) -> None:
+    def __init__(self, name: str, kinds: Sequence[type[Settings]]) -> None:
         super().__init__(name)
         self.loaded: Loaded | None = None
         kinds = (kinds[0], Constraint, *kinds[1:])
         self.parameters = Parameters(self, kinds, self._apply, fixed=["autostart"])
         self.diagnostics = Diagnostics(self)
         self.outputs = Outputs(self)
-        self.camera = Camera(self, self._on_shot, depth)
+        self.camera = Camera(self, self._on_shot)
         self.poser = Poser(self, self.camera)
         self._selector = Selector()
         self._previous: tuple[int, tuple[int, ...]] | None = None

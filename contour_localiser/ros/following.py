@@ -24,9 +24,8 @@ class Follower:
     Humble has neither matched events nor best-available QoS, so the owner calls `follow` often.
     """
 
-    def __init__(self, node: Node, callback: Callable[[Any], None], depth: int = 1) -> None:
+    def __init__(self, node: Node, callback: Callable[[Any], None]) -> None:
         self._node = node
-        self._depth = depth
         self._callback = callback
         self._subscription: Any = None
         self.offer: Offer | None = None
@@ -46,7 +45,7 @@ class Follower:
         if retyped:
             return  # DDS frees the topic's old type only after this callback; subscribe next time.
         qos = QoSProfile(
-            depth=self._depth,
+            depth=1,  # With two, Fast DDS can hang for good in taking an overloaded camera's frame.
             reliability=(
                 ReliabilityPolicy.RELIABLE if offer.reliable else ReliabilityPolicy.BEST_EFFORT
             ),

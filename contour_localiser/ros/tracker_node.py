@@ -31,8 +31,7 @@ class TrackerNode(CameraNode):
     """Adds `~/state`, listens to `localiser/particles` and asks on `localiser/request`."""
 
     def __init__(self) -> None:
-        # Tracking is quick enough to make up for a frame that waited while a search had the CPU.
-        super().__init__("tracker", (NodeSettings, TrackSettings), depth=2)
+        super().__init__("tracker", (NodeSettings, TrackSettings))
         self._tracking = ""
         self._names: list[str] | None = None
         self._arrivals: deque[tuple[int, float]] = deque(maxlen=100)

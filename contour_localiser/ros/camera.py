@@ -121,9 +121,9 @@ class Camera:
         ]
         return difflib.get_close_matches(self.topic, topics, 5, 0)
 
-    def _on_image(self, message: Any) -> None:
-        self._heard = time.monotonic()
-        self._on_shot(Shot(message, self.info, self._heard))
+    def _on_image(self, message: Any, arrived: float) -> None:
+        self._heard = arrived
+        self._on_shot(Shot(message, self.info, arrived))
 
-    def _on_info(self, message: Any) -> None:
+    def _on_info(self, message: Any, _: float) -> None:
         self.info = message

@@ -35,7 +35,10 @@ def test_the_page_needs_nothing_else_and_shows_names_as_text(tmp_path):
         assert page.locator("polyline").count() == 6
 
         shot = page.locator(".cards .shot:has(.detection)").first
-        label, found = (shot.locator(k).bounding_box() for k in (".label", ".detection"))
+        # In one step, since the film above plays on, and its caption can move what is below.
+        label, found = shot.locator(".label, .detection").evaluate_all(
+            "paths => paths.map(path => path.getBoundingClientRect().toJSON())"
+        )
         assert label == pytest.approx(found, abs=12)
         small = shot.bounding_box()["width"]
         shot.click()

@@ -9,6 +9,7 @@ from benchmarks.desk_data import desk
 from contour_localiser.geometry import polygons
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.images import Image
+from contour_localiser.model.segmentation import outline_of_mask
 
 Condition = Callable[[Image, Floats, np.random.Generator], Image]
 
@@ -51,6 +52,17 @@ def cover_of(outline: Floats, share: float, rng: np.random.Generator, area: floa
         for points, most in ((ring, share), (np.argwhere(inside)[:, ::-1] + corner, area))
     )
     return centre + half * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+
+
+def look_alike(outline: Floats, more: bool, rng: np.random.Generator) -> Floats:
+    """The outline with a piece more or less, over 15 to 30% of its length."""
+    corner = outline.min(axis=0) - np.ptp(outline, axis=0).max()
+    side = int(3 * np.ptp(outline, axis=0).max())
+    body, piece = (
+        polygons.fill(np.zeros((side, side), np.uint8), ring - corner) > 0
+        for ring in (outline, cover_of(outline, rng.uniform(0.15, 0.3), rng, area=0.3))
+    )
+    return outline_of_mask(body | piece if more else body & ~piece) + corner
 
 
 def patched(image: Image, outline: Floats, share: float, rng: np.random.Generator) -> Image:

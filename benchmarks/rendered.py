@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from benchmarks.conditions import cover_of
+from benchmarks.conditions import cover_of, look_alike
 from benchmarks.desk_data import enlarged_background
 from benchmarks.tables import print_table
 from contour_localiser import Finder, scenes, teach
@@ -83,6 +83,19 @@ def crowd(part: scenes.Part, finder: Finder, rng: np.random.Generator) -> tuple[
     return hits.any(axis=0).mean(), int((~hits.any(axis=1)).sum())
 
 
+def mistaken(part: scenes.Part, finder: Finder, more: bool, rng: np.random.Generator) -> list[bool]:
+    """Whether a look-alike passes for the part; if both are taught; and the part for that."""
+    other = scenes.Part(look_alike(part.outline, more, rng), part.colour)
+    both = Finder([*finder.models, *taught_finder(other, rng).models])
+    pose = rng.uniform(150, (490, 330)), 1, *rng.uniform(0, (360, 45, 180))
+    frames = [
+        scenes.render(enlarged_background(rng), [(shown.seen(*pose), part.colour)], rng)
+        for shown in (part, other)
+    ]
+    trials = (finder, frames[1], 0), (both, frames[1], 0), (both, frames[0], 1)
+    return [any(d.target == wrong for d in used.find(frame)) for used, frame, wrong in trials]
+
+
 def main(count: int = 200) -> None:
     rng = np.random.default_rng(0)
     parts = [scenes.Part.named(n, 150, c) for n, c in zip(scenes.PART_NAMES, COLOURS, strict=True)]
@@ -105,6 +118,12 @@ def main(count: int = 200) -> None:
         "Five instances (synthetic)",
         {"Up to 30% hidden": {"Found %": found, "False a frame": false}},
     )
+    headings = "Taken for the part %", "If both are taught %", "The part taken for it %"
+    rows = {}
+    for label, more in (("A piece less", False), ("A piece more", True)):
+        shares = np.mean([mistaken(*pair, more, rng) for pair in turns], axis=0)
+        rows[label] = dict(zip(headings, shares, strict=True))
+    print_table("Look-alikes (synthetic)", rows)
 
 
 if __name__ == "__main__":

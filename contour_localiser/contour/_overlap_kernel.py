@@ -73,10 +73,10 @@ def _spread(a: cy.p_float, m: cy.p_float, out: cy.p_float) -> cy.void:
 def group(
     rings: cy.float[:, :, ::1], models: cy.int[::1], boxes: cy.float[:, ::1], owners: cy.int[::1]
 ) -> None:
-    """Give each of the (N, 2, R) ranked polygons the first earlier one that it is a part of.
+    """Give each of the (N, 3, R) ranked polygons the first earlier one that it is a part of.
 
-    That is one of the same model which shares half of the smaller area, or one of another model
-    that is nearly the same region. An unclaimed polygon owns itself. boxes: (N, 5) scratch.
+    That one shares half of the smaller area. If it is of another model, it is also nearly the same
+    region, or explains the edges. An unclaimed polygon owns itself. boxes: (N, 5) scratch.
     """
     count: cy.Py_ssize_t = rings.shape[2]
     i: cy.Py_ssize_t
@@ -99,21 +99,51 @@ def group(
                 if owners[i] != i:
                     continue
                 b: cy.p_float = cy.address(boxes[i, 0])
-                same: cy.bint = models[i] == models[n]
-                needed: cy.float = 0.5 * min(a[4], b[4]) if same else 0.88 * max(a[4], b[4])
+                needed: cy.float = 0.5 * min(a[4], b[4])
                 left: cy.float = max(a[0], b[0])
                 top: cy.float = max(a[1], b[1])
                 width: cy.float = max(min(a[2], b[2]) - left, 0)
                 height: cy.float = max(min(a[3], b[3]) - top, 0)
                 if width * height <= max(needed, 0):
                     continue
+                other: cy.p_float = cy.address(rings[i, 0, 0])
                 shared: cy.float = 0
                 for k in range(12):
                     row: cy.float = top + (k + 0.5) * height / 12
-                    shared += _shared_length(x, cy.address(rings[i, 0, 0]), count, row)
-                if shared * height / 12 > needed:
+                    shared += _shared_length(x, other, count, row) * height / 12
+                if shared > needed and (
+                    models[i] == models[n]
+                    or shared > 0.88 * max(a[4], b[4])
+                    or _explained(x, other, count, a[4])
+                ):
                     owners[n] = i
                     break
+
+
+@cy.cfunc
+@cy.nogil
+@cy.exceptval(check=False)
+def _explained(a: cy.p_float, b: cy.p_float, count: cy.Py_ssize_t, area: cy.float) -> cy.bint:
+    """Whether 70% of the support of polygon a lies on b, to within 5% of the root of its area.
+
+    A variant of a part has little support of its own. A cup's rim, in its silhouette, has half.
+    """
+    surplus: cy.float = 0
+    i: cy.Py_ssize_t
+    k: cy.Py_ssize_t
+    for i in range(count):
+        nearest: cy.float = 1e30
+        for k in range(count - 1):
+            run: cy.float = b[k + 1] - b[k]
+            rise: cy.float = b[count + k + 1] - b[count + k]
+            x: cy.float = a[i] - b[k]
+            y: cy.float = a[count + i] - b[count + k]
+            along: cy.float = (x * run + y * rise) / (run * run + rise * rise + 1e-6)
+            along = fminf(fmaxf(along, 0), 1)
+            x, y = x - along * run, y - along * rise
+            nearest = fminf(nearest, x * x + y * y)
+        surplus += a[2 * count + i] * ((nearest < 0.0025 * area) - 0.7)
+    return surplus > 0
 
 
 @cy.cfunc

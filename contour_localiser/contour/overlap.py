@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from contour_localiser.contour.fitting import Fit
+from contour_localiser.contour.fitting import OFFSET, SEEN, STRENGTH, Fit
 from contour_localiser.contour.template import Template
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
@@ -20,8 +20,19 @@ def best_distinct(
     return kept[: _kernel.distinct(fit.shapes, fit.sizes, order, moments, turns, tolerance, kept)]
 
 
+def rings_of(fit: Fit) -> Floats:
+    """The lines of a fit, as `owners` takes them."""
+    rings, lines = fit.lines[:, :3].copy(), fit.lines.transpose(1, 0, 2)
+    misses = lines[OFFSET] / fit.spacings[:, None]
+    rings[:, 2] = lines[SEEN] * (lines[STRENGTH] / (1 + misses**2)) ** 2
+    return rings
+
+
 def owners(rings: Floats, models: NDArray[np.integer]) -> NDArray[np.int32]:
-    """For (N, 2, R) polygons, best first and R at most 128, the best one of each one's instance."""
+    """For some polygons, best first, the best one of each one's instance.
+
+    rings: (N, 3, R) x, y and the support by an edge, of up to 128 points.
+    """
     owner = np.empty(len(rings), np.int32)
     boxes = np.empty((len(rings), 5), np.float32)
     _kernel.group(np.ascontiguousarray(rings, np.float32), models.astype(np.int32), boxes, owner)

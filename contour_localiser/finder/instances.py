@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from contour_localiser.contour import fitting, posterior
 from contour_localiser.contour.fitting import Fit
-from contour_localiser.contour.overlap import best_distinct, owners
+from contour_localiser.contour.overlap import best_distinct, owners, rings_of
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.finder.matcher import Candidates, Matcher
 from contour_localiser.finder.results import Detection, Particles
@@ -40,7 +40,7 @@ def gather(groups: list[Candidates], least_odds: float) -> list[Instance]:
     counts = [len(group.fit) for group in groups]
     source = np.repeat(np.arange(len(groups)), counts)[order]
     row = order - np.cumsum([0, *counts])[source]
-    rings = np.concatenate([group.fit.lines[:, :2] for group in groups])[order]
+    rings = np.concatenate([rings_of(group.fit) for group in groups])[order]
     owner = owners(rings, np.array([group.matcher.target for group in groups])[source])
     odds = odds[order]
     member = (source == source[owner]) & (odds >= odds[owner] - _MODE_RANGE)

@@ -190,5 +190,6 @@ class Tracks:
 
 def _owners(tracks: Sequence[Track]) -> list[int]:
     """For each track, the first one that is on the same instance."""
-    rings = [transform(t.motion.shape, t.matcher.template.lines(64)[:2].T).T for t in tracks]
-    return owners(np.array(rings), np.array([t.matcher.target for t in tracks])).tolist()
+    rings = np.ones((len(tracks), 3, 64), np.float32)
+    rings[:, :2] = [transform(t.motion.shape, t.matcher.template.lines(64)[:2].T).T for t in tracks]
+    return owners(rings, np.array([t.matcher.target for t in tracks])).tolist()

@@ -117,8 +117,17 @@ def test_outlines_that_share_half_their_area_are_one_instance(seed):
     ]
     overlap = iou(*pair)
     shared = 2 * overlap / (1 + overlap)
-    rings = np.array(pair).transpose(0, 2, 1)
+    rings = np.dstack([pair, np.ones((2, 64))]).transpose(0, 2, 1)
     if abs(shared - 0.5) > 0.06:
         assert owners(rings, np.zeros(2)).tolist() == [0, int(shared < 0.5)]
     if shared < 0.8:
         assert owners(rings, np.arange(2)).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(("own_edge", "owner"), [(0, 0), (1, 1)])
+def test_another_model_needs_edges_of_its_own(own_edge, owner):
+    whole = polygons.resample(np.array([[0, 0], [100, 0], [100, 100], [0, 100]]), 64)
+    strip = polygons.resample(np.array([[0, 0], [100, 0], [100, 30], [0, 30]]), 64)
+    rings = np.dstack([[whole, strip], np.ones((2, 64))])
+    rings[1, strip[:, 1] > 29.9, 2] = own_edge
+    assert owners(rings.transpose(0, 2, 1), np.arange(2)).tolist() == [0, owner]

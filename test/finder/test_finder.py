@@ -91,6 +91,23 @@ def test_several_instances_and_models_in_one_pass(bracket):
     assert ((result.mask() == 255) == (instances == 1)).all()
 
 
+@pytest.mark.parametrize(
+    "variant",
+    [
+        [[0, 0], [6.5, 0], [6.5, 3], [6, 3], [4, 5], [4, 9], [1, 9], [0, 7]],
+        [[0, 0], [10, 0], [10, 7], [7, 7], [7, 3], [6, 3], [4, 5], [4, 9], [1, 9], [0, 7]],
+    ],
+    ids=["a piece less", "a piece more"],
+)
+def test_of_two_taught_variants_only_the_right_one_is_found(bracket, variant):
+    other = Part(15 * (np.array(variant) - 4.0))
+    finder = cl.Finder([bracket, taught(other, "variant")])
+    for turn in range(0, 360, 90):
+        for name, part in (("bracket", BRACKET), ("variant", other)):
+            image = scene((part.seen((300, 250), 1, turn, 25), part.colour), seed=turn)
+            assert [found.name for found in finder.find(image)] == [name]
+
+
 def test_many_instances(finder):
     places = [(80 + 160 * x, 80 + 160 * y) for x in range(8) for y in range(5)]
     truths = [BRACKET.seen(place, 0.7, 37 * k) for k, place in enumerate(places)]

@@ -1,6 +1,6 @@
 """Find, Accept, false alarms and time on the desk videos, beside LINE-2D.
 
-python -m benchmarks.desk [--no-peer] [--hard] [--together]
+python -m benchmarks.desk [--no-peer] [--further] [--effort E] [--hard] [--together]
 """
 
 import argparse
@@ -15,6 +15,7 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.conditions import CONDITIONS, erased
 from benchmarks.desk_data import (
+    FURTHER,
     TAUGHT_FRAMES,
     Labelled,
     backgrounds,
@@ -89,19 +90,19 @@ def measure(name: str, peer: bool) -> tuple[dict[str, float], dict[str, float]]:
         "Load ms": 1000 * loading,
     }
     if peer:
-        taught = TAUGHT_FRAMES[name]
+        taught = video.taught
         run = peers.line2d(video.image(taught), video.outlines[taught], warps(model.prior), frames)
         accuracy["LINE-2D Find %"] = np.isfinite(hit_errors(video, numbers, run.outlines)).mean()
         times |= {"LINE-2D ms": np.median(run.ms), "LINE-2D teach s": run.teaching}
     return accuracy, times
 
 
-def hard_conditions() -> None:
+def hard_conditions(names: Iterable[str], effort: float) -> None:
     rows: dict[str, dict[str, float]] = {condition: {} for condition in CONDITIONS}
     clipped = {}
-    for name in TAUGHT_FRAMES:
+    for name in names:
         video, rng = desk(name), np.random.default_rng(0)
-        finder, numbers = Finder(video.teach(), min_probability=0), video.every(10)
+        finder, numbers = Finder(video.teach(), min_probability=0, effort=effort), video.every(10)
         frames = [(video.image(number), video.outlines[number]) for number in numbers]
         for condition, spoil in CONDITIONS.items():
             results = (finder.find(spoil(image, outline, rng)) for image, outline in frames)
@@ -142,15 +143,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peer", action="store_true", help="leave out LINE-2D")
     parser.add_argument("--hard", action="store_true", help="measure Find under hard conditions")
+    parser.add_argument("--effort", type=float, default=1, help="that of the search, with --hard")
+    parser.add_argument("--further", action="store_true", help="take the 30 further targets")
     parser.add_argument("--together", action="store_true", help="search for all eight at once")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    if arguments.hard or arguments.together:
-        (hard_conditions if arguments.hard else together)()
-        return
-    figures = {name: measure(name, not arguments.no_peer) for name in TAUGHT_FRAMES}
-    for part, title in enumerate(("Accuracy", "Time")):
-        print_table(title, {name: pair[part] for name, pair in figures.items()}, mean=True)
+    names = FURTHER if arguments.further else TAUGHT_FRAMES
+    if arguments.hard:
+        hard_conditions(names, arguments.effort)
+    elif arguments.together:
+        together()
+    else:
+        figures = {name: measure(name, not arguments.no_peer) for name in names}
+        for part, title in enumerate(("Accuracy", "Time")):
+            print_table(title, {name: pair[part] for name, pair in figures.items()}, mean=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The real pictures that the contour benchmarks use."""
 
+import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -28,14 +29,21 @@ TAUGHT_FRAMES = {
     "mug": 75,
     "tool_box": 345,
 }
+FURTHER = json.loads(Path(__file__).with_name("further_targets.json").read_text())
+TARGETS = (*TAUGHT_FRAMES, *FURTHER)
 _MONITOR = np.array([[350, 20], [640, -20], [640, 245], [345, 205]], np.float32)
 
 
 class Labelled:
-    """A folder of numbered pictures with one outline each."""
+    """A folder of numbered pictures with one outline each.
+
+    video: the folder's name. group: the sequence that is left out of a fit together with this one.
+    taught: the number of the picture that the protocol teaches from.
+    """
 
     def __init__(self, folder: str) -> None:
-        self.name = Path(folder).name
+        self.name = self.video = self.group = Path(folder).name
+        self.taught = TAUGHT_FRAMES.get(self.name, 1)
         self._folder = DATA / folder
         labels = read_labels(self._folder / "annotations.json")
         self.outlines = {int(item.path.stem): item.outlines[0] for item in labels if item.outlines}
@@ -49,24 +57,47 @@ class Labelled:
 
     def teach(self, number: int | None = None, **options: object) -> Model:
         """A model from one picture: by default the one that the protocol names."""
-        number = number or TAUGHT_FRAMES[self.name]
+        number = number or self.taught
         return teach(self.image(number), self.outlines[number], name=self.name, **options)
 
     def ignores(self, outline: Floats, number: int) -> bool:
         """Whether an outline lies on the monitor in `hexagon`, which shows a copy of the target."""
         centre = tuple(map(float, outline.mean(axis=0)))
-        on_monitor = self.name == "hexagon" and cv2.pointPolygonTest(_MONITOR, centre, False) > 0
+        on_monitor = self.video == "hexagon" and cv2.pointPolygonTest(_MONITOR, centre, False) > 0
         return on_monitor and iou(outline, self.outlines[number]) == 0
+
+
+class Further(Labelled):
+    """Another object in one of the desk videos. Its outlines are model-labelled.
+
+    The file has the outline in the taught frame, and for other frames the corners of its box.
+    """
+
+    def __init__(self, name: str) -> None:
+        entry = FURTHER[name]
+        self.name, self.video, self.group = name, entry["video"], entry["group"]
+        self.taught, self._folder = entry["taught"], DATA / "desk" / self.video
+        outline = np.reshape(entry["outline"], (-1, 2))
+        (left, top), (right, bottom) = outline.min(axis=0), outline.max(axis=0)
+        box = np.float32([[left, top], [right, top], [right, bottom], [left, bottom]])
+        self.outlines = {self.taught: outline}
+        for number, corners in entry["corners"].items():
+            view = cv2.getPerspectiveTransform(box, np.float32(corners).reshape(4, 2))
+            self.outlines[int(number)] = cv2.perspectiveTransform(outline[None], view)[0]
+
+    def every(self, step: int, start: int = 0) -> list[int]:
+        return [number for number in super().every(step, start) if number != self.taught]
 
 
 @cache
 def desk(name: str) -> Labelled:
-    return Labelled(f"desk/{name}")
+    """One of the `TARGETS`."""
+    return Further(name) if name in FURTHER else Labelled(f"desk/{name}")
 
 
 def scene_without(name: str) -> Labelled:
     """A video in which this sequence's target never shows."""
-    return desk("bowl" if name == "hexagon" else "hexagon")
+    return desk("bowl" if desk(name).video == "hexagon" else "hexagon")
 
 
 @cache

@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks import conditions
 from benchmarks.desk_data import (
+    FURTHER,
     TAUGHT_FRAMES,
     Labelled,
     backgrounds,
@@ -283,12 +284,15 @@ def ideal_episode(kind: str, seed: int) -> Episode:
 
 def desk_episode(name: str, seed: int) -> Episode:
     """A model from one frame: on its video, pasted elsewhere, and where it is not."""
-    rng = np.random.default_rng([seed, len(name)])
+    rng = np.random.default_rng([seed, *name.encode()])
     video, other = desk(name), scene_without(name)
-    numbers = [n for n in video.outlines if n % 10 and n != TAUGHT_FRAMES[name]]
+    numbers = [n for n in video.outlines if n % 10 and n != video.taught]
+    whole = [
+        n for n in numbers if (np.abs(video.outlines[n] / scenes.VGA - 0.5) < 0.5).mean() > 0.9
+    ]
     # Users teach from a view that faces the target, so take the roundest of a few.
     taught = max(
-        rng.choice(numbers, 4),
+        rng.choice(whole, 4),
         key=lambda n: (
             cv2.contourArea(np.float32(video.outlines[n]))
             / cv2.arcLength(np.float32(video.outlines[n]), True) ** 2
@@ -316,7 +320,7 @@ def desk_episode(name: str, seed: int) -> Episode:
 
         yield from (Shot(_tiles()[k], []) for k in rng.choice(len(_tiles()), 10))
 
-    return Episode(name, video.teach(taught), shots())
+    return Episode(video.group, video.teach(taught), shots())
 
 
 def head_episode(seed: int) -> Episode:
@@ -361,7 +365,8 @@ def plan() -> list[Callable[[], Episode]]:
     kinds = {"flat": 50, "textured": 35, "marker": 24, "motorbike": 10, "vessel": 35, "opening": 25}
     ideal = {"marker": 40, "flat": 24, "textured": 12}
     return (
-        [partial(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(7)]
+        [partial(desk_episode, name, seed) for name in TAUGHT_FRAMES for seed in range(12)]
+        + [partial(desk_episode, name, seed) for name in FURTHER for seed in range(3)]
         + [partial(made_up_episode, kind, n) for kind, count in kinds.items() for n in range(count)]
         + [partial(ideal_episode, kind, n) for kind, count in ideal.items() for n in range(count)]
         + [partial(head_episode, seed) for seed in range(15)]

@@ -10,7 +10,7 @@ from contour_localiser.evaluation.metrics import HIT_IOU
 from contour_localiser.geometry.shapes import Floats
 
 MOST = 64  # Candidates of a frame.
-_HIDDEN, _STEPS, _BATCH = 24, 5000, 64
+_MEMBERS, _HIDDEN, _STEPS, _BATCH = 3, 24, 3000, 64
 _RATE, _DECAY, _JITTER = 0.015, 0.2, 0.25
 _WRONG_IOU = 0.6  # Between this and a hit, a candidate counts as neither.
 _PRECISION = 40.0  # Log odds that an outline loses for an error of its own size.
@@ -56,7 +56,17 @@ def _slopes(scores: Floats, overlaps: Floats, errors: Floats) -> Floats:
     return slopes + present[:, None] * (softmax(scores, axis=1) - softmax(right - sloppy, axis=1))
 
 
-def fit_network(frames: Frames, weights: Floats, seed: int = 0) -> Network:
+def fit_network(frames: Frames, weights: Floats) -> Network:
+    """The mean of a few networks, as one. A single one's rates vary by a point with its seed."""
+    members = [_fit_member(frames, weights, seed) for seed in range(_MEMBERS)]
+    columns = [np.vstack([each.weights, each.biases]) * each.outputs / _MEMBERS for each in members]
+    linear, convex, concave = np.split(np.stack(columns, axis=1), [1, 1 + _HIDDEN // 2], axis=2)
+    rows = len(FEATURES) + 1
+    joined = np.hstack([linear.sum(axis=1), convex.reshape(rows, -1), concave.reshape(rows, -1)])
+    return Network(joined[:-1], joined[-1], np.ones(joined.shape[1], np.float32))
+
+
+def _fit_member(frames: Frames, weights: Floats, seed: int) -> Network:
     """Adam on frames drawn in proportion to `weights`, with each weight held to its sign."""
     rng = np.random.default_rng(seed)
     listed = frames.features[::3][np.isfinite(frames.log_priors[::3])]

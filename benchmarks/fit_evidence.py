@@ -1,10 +1,11 @@
-"""Fit the marked discriminant's weights, and test them on each desk target left out in turn.
+"""Fit the marked discriminant's weights, and test them on each desk video left out in turn.
 
 python -m benchmarks.fit_evidence [--write]
 """
 
 import argparse
 import json
+from collections import ChainMap
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -13,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks import episodes
-from benchmarks.desk_data import TAUGHT_FRAMES
+from benchmarks.desk_data import FURTHER, TARGETS, TAUGHT_FRAMES, desk
 from benchmarks.evidence_network import MOST, Frames, fit_line, fit_network
 from benchmarks.tables import print_table
 from contour_localiser import FindSettings
@@ -27,6 +28,8 @@ from contour_localiser.geometry.shapes import transform
 
 SETS = ("find", "tiles", "video")
 Collected = list[tuple[str, Frames]]
+# For each target and each of its sets: the first detections' probabilities, and which are hits.
+Outcomes = dict[str, dict[str, tuple]]
 
 
 def collect(make: Callable[[], episodes.Episode]) -> tuple[str, Frames]:
@@ -80,20 +83,19 @@ def fit_all(training: Collected, without: str = "") -> tuple[evidence.Network, t
     return network, fit_line(*frames.first(frames.scores(network)), weights)
 
 
-def left_out(training: Collected, tests: dict[str, Frames], name: str) -> dict[str, tuple]:
-    """For each of a target's sets, each first detection's probability and whether it is right."""
-    network, calibration = fit_all(training, name)
-    slope, intercept = calibration
-    firsts = {
-        kind: tests[f"{name} {kind}"].first(tests[f"{name} {kind}"].scores(network))
-        for kind in SETS
-    }
-    return {
-        kind: (expit(slope * scores + intercept), hits) for kind, (scores, hits) in firsts.items()
-    }
+def left_out(training: Collected, tests: dict[str, Frames], group: str) -> Outcomes:
+    """The outcomes of a group's targets, from a fit without them."""
+    network, (slope, intercept) = fit_all(training, group)
+
+    def firsts(frames: Frames) -> tuple:
+        scores, hits = frames.first(frames.scores(network))
+        return expit(slope * scores + intercept), hits
+
+    names = [name for name in TARGETS if desk(name).group == group]
+    return {name: {kind: firsts(tests[f"{name} {kind}"]) for kind in SETS} for name in names}
 
 
-def report(outcomes: dict[str, dict[str, tuple]]) -> None:
+def report(title: str, outcomes: Outcomes) -> None:
     rows = {
         name: {
             "Find %": sets["find"][1].mean(),
@@ -103,7 +105,7 @@ def report(outcomes: dict[str, dict[str, tuple]]) -> None:
         }
         for name, sets in outcomes.items()
     }
-    print_table("Left out", rows, mean=True)
+    print_table(title, rows, mean=True)
     for label, kinds in (("all frames", SETS), ("frames with the target", SETS[:1])):
         pooled = np.hstack([sets[kind] for sets in outcomes.values() for kind in kinds])
         print(f"Expected calibration error, {label}: {calibration_error(*pooled):.3f}")
@@ -124,16 +126,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--write", action="store_true", help="replace the package's weights")
     arguments = parser.parse_args()
-    protocol = [
-        partial(episodes.protocol_episode, name, kind) for name in TAUGHT_FRAMES for kind in SETS
-    ]
+    protocol = [partial(episodes.protocol_episode, name, kind) for name in TARGETS for kind in SETS]
     with ProcessPoolExecutor() as pool:
         training, tests = (
             list(pool.map(collect, episodes.plan())),
             dict(pool.map(collect, protocol)),
         )
-        outcomes = pool.map(partial(left_out, training, tests), TAUGHT_FRAMES)
-        report(dict(zip(TAUGHT_FRAMES, outcomes, strict=True)))
+        outcomes = ChainMap(*pool.map(partial(left_out, training, tests), TAUGHT_FRAMES))
+    for title, names in (("Left out", TAUGHT_FRAMES), ("Further targets, left out", FURTHER)):
+        report(title, {name: outcomes[name] for name in names})
     if arguments.write:
         write(*fit_all(training))
 

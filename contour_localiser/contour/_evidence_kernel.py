@@ -20,6 +20,15 @@ def _likeness(light: cy.float, red: cy.float, blue: cy.float) -> cy.float:
 @cy.inline
 @cy.nogil
 @cy.exceptval(check=False)
+def _between(a: cy.p_float, b: cy.p_float) -> cy.float:
+    """The likeness of two points of (3, 384) tones."""
+    return _likeness(a[0] - b[0], a[384] - b[384], a[768] - b[768])
+
+
+@cy.cfunc
+@cy.inline
+@cy.nogil
+@cy.exceptval(check=False)
 def _tinting(light: cy.float) -> cy.float:
     """How much of the light's tint shows in the hues of a tone of this lightness."""
     return 1 - 30 / (light * light + 26)
@@ -111,7 +120,13 @@ def features(
             row[88] = logf(fminf(summaries[n, 1], 80) / 40)
             row[89] = logf(summaries[n, 3] / summaries[n, 2])
             row[90] = radius * sqrtf(shapes[n, 6] * shapes[n, 6] + shapes[n, 7] * shapes[n, 7])
-            _behind(c, t, hidden, like, row + 91)
+            _leak(c, c + 128, t, t + 128, line + 448, row + 91)
+            _leak(c + 64, c + 192, t + 64, t + 192, line + 448, row + 95)
+            _leak(t + 64, c + 192, t + 64, t + 192, line + 448, row + 99)
+            if _sum(hidden) > 0:
+                _behind(c, t, line, hidden, like, row + 103)
+            else:
+                memset(row + 103, 0, 28)
             for k in range(64):
                 doubts[n, k] = line[448 + k] * (
                     3 - edge[k] - 0.75 * (like[k] + like[64 + k]) - 0.5 * like[128 + k]
@@ -339,16 +354,63 @@ def _joint(
 @cy.cfunc
 @cy.nogil
 @cy.exceptval(check=False)
-def _behind(
-    c: cy.p_float, t: cy.p_float, hidden: cy.p_float, like: cy.p_float, out: cy.p_float
+def _leak(
+    inner: cy.p_float,
+    outer: cy.p_float,
+    taught_inner: cy.p_float,
+    taught_outer: cy.p_float,
+    seen: cy.p_float,
+    out: cy.p_float,
 ) -> cy.void:
-    """Three features of the lines taken as hidden. An occluder is unlike the target's inside."""
-    matches: cy.float[64]
-    leaks: cy.float[64]
+    """Four features of how alike two rings are. A mere piece of something goes on outside."""
+    terms: cy.float[192]  # 3 x 64
     i: cy.Py_ssize_t
     for i in range(64):
-        matches[i] = 0.5 * hidden[i] * (like[i] + like[64 + i])
-        leaks[i] = hidden[i] * _likeness(
-            c[192 + i] - t[64 + i], c[576 + i] - t[448 + i], c[960 + i] - t[832 + i]
+        terms[i] = seen[i] * _between(inner + i, outer + i)
+        terms[64 + i] = seen[i] * _between(taught_inner + i, taught_outer + i)
+        terms[128 + i] = fmaxf(terms[i] - terms[64 + i], 0)
+    for i in range(3):
+        out[i] = _sum(terms + 64 * i) / (_sum(seen) + 1)
+    out[3] = _best_arc(terms + 128, 2, 1)
+
+
+@cy.cfunc
+@cy.nogil
+@cy.exceptval(check=False)
+def _behind(
+    c: cy.p_float,
+    t: cy.p_float,
+    line: cy.p_float,
+    hidden: cy.p_float,
+    like: cy.p_float,
+    out: cy.p_float,
+) -> cy.void:
+    """Seven features of the lines taken as hidden.
+
+    An occluder lies on both sides of them, and is unlike the inside and the background beside it.
+    """
+    terms: cy.float[448]  # 7 x 64
+    beside: cy.float[64]
+    ground: cy.float[3]
+    i: cy.Py_ssize_t
+    k: cy.Py_ssize_t
+    for i in range(64):
+        beside[i] = line[448 + i] * (hidden[(i + 3) & 63] + hidden[(i + 61) & 63])
+    for k in range(3):
+        for i in range(64):
+            terms[i] = beside[i] * c[384 * k + 192 + i]
+        ground[k] = _sum(terms) / (_sum(beside) + 1e-3)
+    for i in range(64):
+        terms[i] = 1
+        terms[64 + i] = 0.5 * (like[i] + like[64 + i])
+        terms[128 + i] = _between(c + 192 + i, t + 64 + i)
+        terms[192 + i] = _between(c + i, c + 128 + i)
+        terms[256 + i] = line[320 + i]
+        terms[320 + i] = _likeness(c[i] - ground[0], c[384 + i] - ground[1], c[768 + i] - ground[2])
+        terms[384 + i] = _likeness(
+            c[192 + i] - ground[0], c[576 + i] - ground[1], c[960 + i] - ground[2]
         )
-    out[0], out[1], out[2] = _sum(hidden) / 64, _sum(matches) / 64, _sum(leaks) / 64
+    for k in range(7):
+        for i in range(64):
+            terms[64 * k + i] *= hidden[i]
+        out[k] = _sum(terms + 64 * k) / 64

@@ -31,6 +31,8 @@ _EDGES = """+tight +loose +near +strong +smooth +aligned +parallel -clutter -une
 _ZONE = """+lightness +relit +hue +recast +match +against_chance +correlation -texture_gap
     ~texture ~taught_texture"""
 _CONTRAST = "+polarity +steady ~step ~taught_step"
+_LEAK = "-leak ~taught_leak -new_leak -leaking_arc"
+_HIDDEN = "~share ~match ~leak ~sides ~strength -ground_inside -ground_outside"
 FEATURES = (
     *_EDGES.split(),
     "-gain",
@@ -46,7 +48,9 @@ FEATURES = (
         for name in _CONTRAST.split()
     ),
     *("+edge_and_inside", "+edge_and_outside", "+edge_against_chance", "+matching_arc"),
-    *("+size", "-noise", "-lean", "~hidden", "~hidden_match", "~hidden_leak"),
+    *("+size", "-noise", "-lean"),
+    *(f"{name}/{pair}" for pair in ("in-out", "deep-far", "taught-far") for name in _LEAK.split()),
+    *(f"{name}/hidden" for name in _HIDDEN.split()),
     *("~coloured", "~taught_edges", "+intricacy"),
 )
 

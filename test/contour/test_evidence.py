@@ -4,6 +4,7 @@ import pytest
 import contour_localiser as cl
 from contour_localiser import scenes
 from contour_localiser.contour import evidence, fitting
+from contour_localiser.contour.appearance import to_tones
 from contour_localiser.contour.pyramid import Pyramid
 from contour_localiser.finder.matcher import Matcher
 from contour_localiser.geometry.shapes import assemble
@@ -57,7 +58,15 @@ def test_features_are_what_their_names_say():
         (tones[:64] - tones[128:192]) / (np.abs(tones[:64] - tones[128:192]) + 0.5)
         for tones in (here, there)
     ]
+    tones = to_tones(view.appearance.sample(pyramid, fit.shapes, fit.sizes), True)[0, :3]
+    leaks = [
+        1 / (1 + [0.25, 66.7, 66.7] @ (each[:, :64] - each[:, 128:192]) ** 2)
+        for each in (tones, view.appearance.tones[True][:3])
+    ]
     expected = {
+        "leak/in-out": leaks[0].sum() / 65,
+        "new_leak/in-out": np.maximum(leaks[0] - leaks[1], 0).sum() / 65,
+        "share/hidden": 0,
         "tight": (strength / (1 + 2 * miss**2)).sum() / 65,
         "ratio": np.log(ratios).sum() / 65,
         "seen": 1,
@@ -69,3 +78,22 @@ def test_features_are_what_their_names_say():
         "coloured": 1,
     }
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(("cover", "like_ground"), [((90, 90, 90), 1), ((240, 240, 240), 0)])
+def test_a_cover_is_told_from_a_missing_piece(cover, like_ground):
+    rng, ground = np.random.default_rng(0), np.full((480, 640, 3), 90, np.uint8)
+    angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    disc = (320, 240) + 70 * np.column_stack([np.cos(angles), np.sin(angles)])
+    model = cl.teach(scenes.render(ground, [(disc, (40, 120, 230))], rng), disc)
+    box = np.array([[355, 150], [450, 150], [450, 330], [355, 330]])
+    pyramid = Pyramid.of(scenes.render(ground, [(disc, (40, 120, 230)), (box, cover)], rng))
+    matcher = Matcher(model, 0, 0, scenes.VGA, cl.FindSettings())
+    shown = np.float32(matcher.template.lines(64)[:1] < 33)
+    shapes, look = assemble([(320, 240)], [1], [0], [0]), fitting.Schedule(64, fitting.LOOK)
+    fit = matcher.fitter.fit(pyramid, shapes, look, lines=True, shown=shown)
+    found = dict(zip(NAMES, matcher.view.evidence.features(pyramid, fit)[0][0], strict=True))
+    share = 1 - shown.mean()
+    assert found["share/hidden"] == pytest.approx(share)
+    assert found["sides/hidden"] > 0.8 * share
+    assert found["ground_inside/hidden"] == pytest.approx(like_ground * share, abs=0.06)

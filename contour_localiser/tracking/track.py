@@ -158,7 +158,8 @@ class Track:
             # A class's odds need its keypoints, so only searches judge its tracks.
             if not self.matcher.model.is_class:
                 self.trust.observe(recognition, every, whole)
-        if self.age % _NOTING == 0 and whole and self.trust.proven:
+        # A track that only the album vouches for adds no look, or one mistake would breed more.
+        if self.age % _NOTING == 0 and whole and self.trust.earned:
             self.matcher.album.note(seen.colours[row : row + 1], fit[row : row + 1])
         self.memory.adapt(seen, fit, row, whole, self.trust.latest > _RECOGNISED)
         self._settle(chosen, move)

@@ -20,7 +20,7 @@ from contour_localiser.tracking.trust import logit
 _PROBING = 15  # Frames for which a lost track still looks where it was, and urges searches.
 _DOUBTED = 1.0  # Log odds.
 _MOST_UNSURE = 3  # Detections of one search.
-_RECALLED = 8.0  # The album's log ratio, less what the search's odds lack.
+_RECALLED = 12.0  # The album's log ratio, less what the search's odds lack.
 _FOREIGN = 8.0  # Log odds short of the least, past which particles are of some other model.
 _UNMISTAKABLE = 4.0  # Log odds that a mere part of the target does not reach.
 _BETTER = 2.0  # Log odds by which a search must beat the track that it overlaps.

@@ -24,11 +24,16 @@ class Trust:
     def __init__(self, recognition: float, searched: float) -> None:
         """Start from the model's log odds for the track, or the search's if those are higher."""
         self.latest, self.log_odds = recognition, max(recognition, searched)
-        self._proof = max(self.log_odds - _FLOOR, 0)
+        self._proof, self._recalled = max(self.log_odds - _FLOOR, 0), False
+
+    @property
+    def earned(self) -> bool:
+        """Whether the taught model itself has proven the track."""
+        return self._proof >= _PROVEN
 
     @property
     def proven(self) -> bool:
-        return self._proof >= _PROVEN
+        return self.earned or self._recalled
 
     def observe(self, log_odds: float, frames: int, whole: bool) -> None:
         """Take the model's verdict on the last few frames. A part-hidden target loses less."""
@@ -44,12 +49,13 @@ class Trust:
     def contest(self, rival: float) -> None:
         """A search found the target elsewhere, with these log odds, and not here."""
         if self.latest < min(rival - _DOUBT, -2):
-            self._proof -= _PROVEN / 3
+            self._proof, self._recalled = self._proof - _PROVEN / 3, False
 
     def confirm(self) -> None:
         """The track looks like an earlier, proven one."""
-        self.log_odds, self._proof = max(self.log_odds, _FLOOR), max(self._proof, _PROVEN)
+        self.log_odds, self._recalled = max(self.log_odds, _FLOOR), True
 
     def inherit(self, old: "Trust") -> None:
         """Keep what was earned by the track that this one corrects."""
         self.log_odds, self._proof = max(self.log_odds, old.log_odds), max(self._proof, old._proof)
+        self._recalled |= old._recalled

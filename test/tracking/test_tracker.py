@@ -147,6 +147,16 @@ def test_a_proven_track_outlasts_low_scores_but_not_a_recognised_rival():
     assert trust.log_odds < 0
 
 
+def test_a_track_that_only_the_album_knows_is_proven_until_a_rival_shows():
+    trust = Trust(-3, -3)
+    trust.confirm()
+    for _ in range(200):
+        trust.observe(-3, 1, whole=True)
+    assert trust.proven and not trust.earned
+    trust.contest(5)
+    assert not trust.proven
+
+
 def test_a_camera_gives_tracks_their_metric_poses():
     rng, part = np.random.default_rng(0), Part.named("wedge", 120)
     background, camera = clutter(rng), Camera([[600, 0, 320], [0, 600, 240], [0, 0, 1]])

@@ -30,6 +30,7 @@ _SAME = 4.0  # Chi squared between two fits that are one mode.
 _LEAST_PROBABILITY = 1e-3
 _LOYALTY = 1.0  # Log odds for the mode nearest the last frame's pose.
 _MOST_MODES = 8
+_SPLINE = 0.2  # The share of a line's variance, at the taught size, that is the spline's error.
 
 
 class NoPose(Exception):
@@ -66,7 +67,9 @@ def estimate(
         raise NoPose("too little of its outline has a clear edge")
 
     variance = pose_fitting.line_variance(edges, fit.misses[fit.costs.argmin()], size)
-    variance *= 1 + target.true.measured * max(size / target.view.outline.radius, 1) ** 2
+    # The taught outline's own errors grow with the magnification.
+    magnified = max(size / target.view.outline.radius, 1) ** 2
+    variance *= 1 + target.true.measured * magnified + _SPLINE * (magnified - 1)
     if target.silhouette.round:
         most = math.pi if upright else 2 * math.pi / ROUND
         fit.poses[:] = [symmetry.spun(pose, toward, most) for pose in fit.poses]

@@ -288,3 +288,11 @@ def test_any_shape_in_any_image_gives_a_finite_pose_or_a_reason(finder, rng):
 def test_teaching_refuses_a_plane_that_makes_no_sense(changes, reason):
     with pytest.raises(cl.LocaliserError, match=reason):
         cl.teach(GREY, BRACKET.seen((320, 240)), **changes)
+
+
+def test_the_covariance_holds_in_close_ups_of_a_curved_part(rng):
+    part = scenes.Part.named("petal")
+    finder = cl.Finder(taught(part, rng))
+    truths = [posed((320, 240), 0.21, 15, *rng.uniform(0, 360, 2)) for _ in range(12)]
+    chis = [chi_squared(seen(finder, part, truth, rng)[0].pose, truth) for truth in truths]
+    assert 1.5 < np.median(chis) < 7  # That of six degrees of freedom is 5.3.

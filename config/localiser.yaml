@@ -39,6 +39,7 @@
     overlay_keypoints: false    # true draws a keypoint detector's triangulation on ~/overlay.
 
     # The cost.
+    effort: 1.0                 # 4 finds more partly hidden targets, in twice the time.
     budget: 0.0                 # Milliseconds that a search may take. 0 means no limit.
     threads: 1                  # More shorten a frame's latency.
 

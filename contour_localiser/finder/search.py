@@ -53,7 +53,7 @@ class Search:
         ]
         radii = [m.view.outline.radius * m.model.prior.scales(size)[0] for m in matchers]
         finest = max(int(math.log2(min(radii, default=1) / _EXACT_SIZE)), 0)
-        effort = max(max(len(self._taught), 1) ** -_SHARING, _LEAST_EFFORT)
+        effort = settings.effort * max(max(len(self._taught), 1) ** -_SHARING, _LEAST_EFFORT)
         scanned = self._taught if settings.search == "guided" else []
         self._ladder = Ladder(scanned, size, finest, effort)
         self._shortlists = {matcher: Shortlist(matcher, effort) for matcher in scanned}
@@ -90,7 +90,8 @@ class Search:
         crowds = [
             group.matcher for group in groups if self._shortlists[group.matcher].is_full(group)
         ]
-        proposals = {matcher: self._ladder.rescan(matcher, _CROWD_EFFORT) for matcher in crowds}
+        effort = _CROWD_EFFORT * self._settings.effort
+        proposals = {matcher: self._ladder.rescan(matcher, effort) for matcher in crowds}
         again = {
             group.matcher: group for group in self._judge(proposals, run, budget.part(_JUDGING))
         }

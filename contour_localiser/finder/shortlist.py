@@ -27,7 +27,7 @@ _FULL = 14  # Instances in a VGA frame that use up the places which a scan looks
 class Shortlist:
     """Batches of the best proposals, fitted roughly. A larger frame gets more, and so does a crowd.
 
-    effort: the size of a batch, from 0 to 1.
+    effort: a factor on the usual size of a batch.
     """
 
     def __init__(self, matcher: Matcher, effort: float) -> None:

@@ -78,6 +78,12 @@ class FindSettings(Settings):
         low=0,
         high=100_000,
     )
+    effort: float = setting(
+        1.0,
+        "How many places get a close look. 4 finds more partly hidden targets, in twice the time.",
+        low=0.25,
+        high=16,
+    )
     budget: float = setting(
         0.0,
         "Time that a frame's search may take; it then gives its best so far. 0 means no limit.",

@@ -1,4 +1,4 @@
-"""The time budget, on a clock that only the tests move."""
+"""The effort, and the time budget on a clock that only the tests move."""
 
 import itertools
 
@@ -9,6 +9,7 @@ import contour_localiser as cl
 from contour_localiser import scenes
 from contour_localiser.evaluation.metrics import iou
 from contour_localiser.finder import budget as budgets
+from contour_localiser.finder.search import Search
 
 PART = scenes.Part.named("bracket")
 
@@ -53,3 +54,14 @@ def test_a_budget_that_is_not_used_up_changes_nothing(model, search):
         for ms in (0, 60_000)
     )
     assert bound.outline == pytest.approx(free.outline, abs=0.05)
+
+
+def test_effort_sets_how_many_shapes_are_judged(model):
+    image, counts = scene(PART.seen((200, 300), turn=70)), []
+    for effort in (0.25, 1, 4, 16):
+        settings = cl.FindSettings(effort=effort)
+        [candidates], _ = Search((model,), scenes.VGA, settings).candidates(image)
+        counts.append(len(candidates.fit))
+        [found] = cl.Finder(model, settings).find(image)
+        assert iou(found.outline, PART.seen((200, 300), turn=70)) > 0.95
+    assert (np.divide(counts[1:], counts[:-1]) > 2).all()

@@ -33,6 +33,11 @@ class Network(Stored):
         """About the log odds of each of (N, length) windows."""
         return linear.apply(self.output, np.maximum(linear.apply(self.hidden, features), 0))
 
+    def averaged(self, order: NDArray[np.intp]) -> "Network":
+        """The network whose score is the mean of this one's, and of its score in another order."""
+        hidden = np.hstack([self.hidden, self.hidden[np.append(order, len(order))]])
+        return Network(hidden, np.append(np.tile(self.output[:-1] / 2, 2), self.output[-1:]))
+
 
 def fit_network(
     right: NDArray,

@@ -66,6 +66,8 @@ def train_votes(
     aligner = fit_aligner(close_ups, template, rng, progress)
     proposer = Proposer(template, trees, field, _codebook(views, keypoints, rng), aligner)
     verifiers = fit_verifiers(views, keypoints, close_ups, proposer, rng, progress)
+    if symmetric:
+        verifiers = tuple(each.averaged(aligner.window.mirrored) for each in verifiers)
     detector = VoteDetector(
         proposer, verifiers, np.array([1.0, 0.0]), settings.working_size / template.size, 1.0
     )

@@ -53,6 +53,12 @@ class Window(Stored):
         """The number of features."""
         return 8 * self.columns * self.rows
 
+    @property
+    def mirrored(self) -> NDArray[np.intp]:
+        """The order in which the features would come from the mirror image."""
+        places = np.arange(self.length).reshape(self.rows, self.columns, 8)
+        return places[:, ::-1, (4 - np.arange(8)) % 8].ravel()
+
     def describe(self, space: ScaleSpace, centres: Complexes, poses: Complexes) -> Floats:
         """(N, length) roots of the histograms, each relative to the contrast around its cell."""
         places = centres + poses * complex(self.x, self.y)

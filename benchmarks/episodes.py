@@ -202,16 +202,17 @@ def _occluder(outline: Floats, rng: np.random.Generator) -> tuple[Floats, Image 
 def _pasted(
     target: Cutout, decoys: list[Cutout], width: float, background: Image, rng: np.random.Generator
 ) -> Shot:
-    """None, one or two targets among decoys, some partly hidden."""
-    outlines, layers = [], []
+    """None, one or two targets among decoys, some partly hidden or merged with a neighbour."""
+    outlines, layers, own = [], [], background
     for cutout in [target] * rng.choice([0, 1, 1, 1, 2]) + decoys:
         size = np.clip(width * 2 ** rng.uniform(-1.1, 0.8), 70, 340)
         outline, parts = cutout.layers(rng, size, rng.uniform(0, 62), background)
         if all(iou(outline, other) < 0.1 for other in outlines):
-            layers = parts + layers
+            layers, own = parts + layers, own if layers else parts[0][1]
             outlines += [outline] * (cutout is target)
-    if outlines and rng.random() < 0.35:
-        layers.append(_occluder(outlines[0], rng))
+    if outlines and rng.random() < 0.45:
+        cut, colours = _occluder(outlines[0], rng)
+        layers.append((cut, own if rng.random() < 0.3 else colours))
     image = scenes.render(background, layers, rng, rng.uniform(0.5, 1.3), rng.uniform(0, 6))
     return Shot(conditions.spoiled(image, rng) if rng.random() < 0.5 else image, outlines)
 

@@ -139,6 +139,15 @@ def test_partly_hidden(finder):
     assert iou(finder.find(image)[0].outline, outline) > 0.9
 
 
+@pytest.mark.parametrize("turn", [60, 240])
+def test_two_parts_that_merge_where_they_overlap(finder, turn):
+    truths = [BRACKET.seen((260, 240)), BRACKET.seen((385, 225), turn=turn)]
+    assert 0.005 < iou(*truths) < 0.12
+    result = finder.find(scene(*((truth, BRACKET.colour) for truth in truths)))
+    assert len(result) == 2
+    assert all(max(iou(found.outline, truth) for found in result) > 0.9 for truth in truths)
+
+
 @pytest.mark.parametrize("corner", range(0, 6, 2))
 def test_a_hidden_arc_does_not_follow_the_edges_of_its_cover(finder, corner):
     outline = BRACKET.seen((320, 240), 1.3, 100)

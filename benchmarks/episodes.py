@@ -30,7 +30,6 @@ from contour_localiser.model.model import Model
 from contour_localiser.model.teaching import teach
 from contour_localiser.settings import PriorSettings
 
-REAL_WEIGHT = 2.0  # How much more a desk frame counts than a made-up one.
 HEAD_PRIOR = {"min_rotation": -40, "max_rotation": 40, "max_tilt": 40}
 
 

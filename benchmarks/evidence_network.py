@@ -56,9 +56,9 @@ def _slopes(scores: Floats, overlaps: Floats, errors: Floats) -> Floats:
     return slopes + present[:, None] * (softmax(scores, axis=1) - softmax(right - sloppy, axis=1))
 
 
-def fit_network(frames: Frames, weights: Floats) -> Network:
+def fit_network(frames: Frames) -> Network:
     """The mean of a few networks, as one. A single one's rates vary by a point with its seed."""
-    members = [_fit_member(frames, weights, seed) for seed in range(_MEMBERS)]
+    members = [_fit_member(frames, seed) for seed in range(_MEMBERS)]
     columns = [np.vstack([each.weights, each.biases]) * each.outputs / _MEMBERS for each in members]
     linear, convex, concave = np.split(np.stack(columns, axis=1), [1, 1 + _HIDDEN // 2], axis=2)
     rows = len(FEATURES) + 1
@@ -66,8 +66,8 @@ def fit_network(frames: Frames, weights: Floats) -> Network:
     return Network(joined[:-1], joined[-1], np.ones(joined.shape[1], np.float32))
 
 
-def _fit_member(frames: Frames, weights: Floats, seed: int) -> Network:
-    """Adam on frames drawn in proportion to `weights`, with each weight held to its sign."""
+def _fit_member(frames: Frames, seed: int) -> Network:
+    """Adam on batches of frames, with each weight held to its sign."""
     rng = np.random.default_rng(seed)
     listed = frames.features[::3][np.isfinite(frames.log_priors[::3])]
     mean, spread = listed.mean(axis=0), listed.std(axis=0) + 1e-3
@@ -77,7 +77,7 @@ def _fit_member(frames: Frames, weights: Floats, seed: int) -> Network:
     )
     parameters = list(vars(network).values())
     moments = [np.zeros((2, *array.shape), np.float32) for array in parameters]
-    batches = rng.choice(len(weights), (_STEPS, _BATCH), p=weights / weights.sum())
+    batches = (len(frames.features) * rng.random((_STEPS, _BATCH))).astype(int)
     for step, batch in enumerate(batches, 1):
         # One shift for a whole frame stands for a target that is unlike any of those here.
         shift = (

@@ -76,7 +76,7 @@ def fit_all(training: Collected, without: str = "") -> tuple[evidence.Network, t
     kept = [(group, frames) for group, frames in training if group != without]
     frames = Frames.join([frames for _, frames in kept])
     real = np.concatenate([np.full(len(f.overlaps), g in TAUGHT_FRAMES) for g, f in kept])
-    network = fit_network(frames, np.ones(len(real)))
+    network = fit_network(frames)
     # Probabilities are for frames of which one in three holds the target.
     weights, present = 0.2 + real, frames.overlaps.any(axis=1)
     weights[~present] *= 2 * weights[present].sum() / weights[~present].sum()

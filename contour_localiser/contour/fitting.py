@@ -118,6 +118,12 @@ class Fit:
     def arc_support(self) -> Floats:
         return self.summaries[:, 4]
 
+    @property
+    def line_supports(self) -> Floats:
+        """(N, R) each line's strength, lowered by the distance to its feature."""
+        misses = self.lines[:, OFFSET] / self.spacings[:, None]
+        return self.lines[:, STRENGTH] / (1 + misses**2)
+
 
 def look_at(template: Template, picture: Pyramid, centre: Floats, schedule: Schedule) -> Fit:
     """Measure the lines of an outline that lies unchanged at `centre` of a picture."""

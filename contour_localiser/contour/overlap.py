@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from contour_localiser.contour.fitting import OFFSET, SEEN, STRENGTH, Fit
+from contour_localiser.contour.fitting import SEEN, Fit
 from contour_localiser.contour.template import Template
 from contour_localiser.geometry.shapes import Floats
 from contour_localiser.kernels import load_kernel
@@ -22,9 +22,8 @@ def best_distinct(
 
 def rings_of(fit: Fit) -> Floats:
     """The lines of a fit, as `owners` takes them."""
-    rings, lines = fit.lines[:, :3].copy(), fit.lines.transpose(1, 0, 2)
-    misses = lines[OFFSET] / fit.spacings[:, None]
-    rings[:, 2] = lines[SEEN] * (lines[STRENGTH] / (1 + misses**2)) ** 2
+    rings = fit.lines[:, :3].copy()
+    rings[:, 2] = fit.lines[:, SEEN] * fit.line_supports**2
     return rings
 
 

@@ -63,10 +63,7 @@ class View(Stored):
     def evidence(self) -> Evidence:
         look = fitting.Schedule(64, fitting.LOOK)
         taught = fitting.look_at(self.template, Pyramid.of(self.picture), self.centre, look)
-        misses = taught.lines[0, fitting.OFFSET] / taught.spacings[0]
-        return Evidence(
-            self.template, self.appearance, taught.lines[0, fitting.STRENGTH] / (1 + misses**2)
-        )
+        return Evidence(self.template, self.appearance, taught.line_supports[0])
 
     @cached_property
     def interior_rates(self) -> Floats:

@@ -38,7 +38,8 @@ def test_what_a_live_node_published_scores_as_the_library_does(rig, tmp_path):
     for topic in ("hypotheses", "outlines"):
         record(f"localiser/{topic}", PointCloud2)
     rig.until(lambda: count("targets"))
-    player = rig.start("player", source=str(frames), rate=5, delay=1)
+    # The player waits for one subscriber only, and discovery of the other can take seconds.
+    player = rig.start("player", source=str(frames), rate=5, delay=5)
     rig.until(lambda: count("image") == 8 and player.poll() == 0)
 
     live = cl.evaluate(write_bag(tmp_path / "bag", records), truth=labels).summary
